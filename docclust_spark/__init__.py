@@ -1,0 +1,1 @@
+"""Cluster, label and search large text collections on Apache Spark."""

@@ -1,0 +1,1 @@
+"""The `docclust` command: one file for each subcommand."""

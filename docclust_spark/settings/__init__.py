@@ -1,0 +1,26 @@
+"""One frozen, validated object holds every setting: defaults, then the TOML file, then flags."""
+
+from dataclasses import dataclass
+
+from docclust_spark.settings.clustering import ClusteringSettings
+from docclust_spark.settings.labelling import LabellingSettings
+from docclust_spark.settings.lake import LakeSettings
+from docclust_spark.settings.nightly import NightlySettings
+from docclust_spark.settings.output import OutputSettings
+from docclust_spark.settings.reading import ReadingSettings
+from docclust_spark.settings.report import ReportSettings
+from docclust_spark.settings.text import TextSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(
+    ReadingSettings,
+    TextSettings,
+    ClusteringSettings,
+    LabellingSettings,
+    NightlySettings,
+    LakeSettings,
+    ReportSettings,
+    OutputSettings,
+):
+    """Every setting of a run. `settings.loading.load_settings` builds one from unchecked values."""

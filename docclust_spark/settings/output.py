@@ -1,0 +1,15 @@
+"""What to write."""
+
+from dataclasses import dataclass
+
+from docclust_spark.settings.option import option
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings:
+    """What to write."""
+
+    no_index: bool = option(False, "leave out index/ and vectors/: faster, but no search, similar or edit")
+    no_text: bool = option(False, "store no title, snippet or text")
+    min_similarity: float = option(0.0, "leave documents below this similarity unassigned", "S", ge=0, le=1)
+    overwrite: bool = option(False, "replace an earlier result once the new one is complete")

@@ -1,0 +1,1 @@
+"""Everything that touches Spark: partitions, broadcasts, reductions, caching and storage."""

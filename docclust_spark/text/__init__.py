@@ -1,0 +1,1 @@
+"""Text to term counts: tokens, stop words and stems."""

@@ -1,0 +1,1 @@
+"""Term counts to TF-IDF vectors."""
