@@ -1,0 +1,79 @@
+"""The terms that clustering uses, and TF-IDF vectors over them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from docclust_spark.settings.text import TextSettings
+from docclust_spark.text.counts import TermCounts
+from docclust_spark.weighting.frequencies import choose_terms, frequency_table, leaves_enough, limits_to_try
+
+# Weights are whole multiples of 1 / GRID, so float64 sums of them are exact, whatever their order.
+GRID = np.float32(2**22)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`terms` are stems in byte order; `words` are their commonest spellings; `df` counts among `documents`."""
+
+    terms: pa.StringArray
+    words: pa.StringArray
+    df: np.ndarray
+    documents: int
+    weighting: str = "log"
+
+    @classmethod
+    def from_table(cls, table: pa.Table, documents: int, weighting: str) -> Self:
+        table = table.sort_by("term")
+        terms, words = table["term"].combine_chunks(), table["word"].combine_chunks()
+        return cls(terms, words, table["df"].to_numpy(), documents, weighting)
+
+    def as_table(self) -> pa.Table:
+        return pa.table({"term": self.terms, "word": self.words, "df": self.df, "idf": self.idf})
+
+    def __len__(self) -> int:
+        return len(self.terms)
+
+    @cached_property
+    def idf(self) -> np.ndarray:
+        """ln(N / df). Where every term is in every document, as in a corpus of one, all weigh the same."""
+        idf = np.log(self.documents / self.df).astype(np.float32)
+        return idf if idf.any() else np.ones_like(idf)
+
+    def weigh(self, counts: TermCounts) -> sparse.csr_array:
+        """documents x terms, in float32. Rows have unit length, or are empty when no term of theirs is here."""
+        column = pc.fill_null(pc.index_in(counts.terms, self.terms), len(self)).to_numpy()
+        columns = column.take(counts.matrix.indices)  # stays sorted, since both lists of terms are
+        weights = self._tf(counts.matrix.data) * np.append(self.idf, np.float32(0)).take(columns)
+        shape = (counts.matrix.shape[0], len(self))
+        vectors = sparse.csr_array((weights, columns, counts.matrix.indptr.copy()), shape=shape)
+        vectors.eliminate_zeros()
+
+        squares = sparse.csr_array((np.square(vectors.data), vectors.indices, vectors.indptr), shape=shape)
+        lengths = np.sqrt(squares @ np.ones(len(self), np.float32))
+        vectors.data *= np.repeat(GRID / np.where(lengths > 0, lengths, 1), np.diff(vectors.indptr))
+        np.ceil(vectors.data, out=vectors.data)
+        vectors.data /= GRID
+        return vectors
+
+    def _tf(self, counts: np.ndarray) -> np.ndarray:
+        if self.weighting == "log":
+            return (1 + np.log(np.arange(counts.max(initial=0) + 1).clip(1))).astype(np.float32).take(counts)
+        return counts.astype(np.float32) if self.weighting == "raw" else np.ones(len(counts), np.float32)
+
+
+def vocabulary_of(counts: TermCounts, settings: TextSettings, stop_words: frozenset[str] = frozenset()) -> Vocabulary:
+    """The vocabulary of documents that are all in memory."""
+    frequencies = frequency_table(counts)
+    documents = int(np.count_nonzero(np.diff(counts.matrix.indptr)))
+    for limits in limits_to_try(documents, settings):
+        chosen = choose_terms(frequencies, limits, stop_words)
+        vocabulary = Vocabulary.from_table(chosen, documents, settings.weighting)
+        if leaves_enough(int(np.count_nonzero(np.diff(vocabulary.weigh(counts).indptr))), documents):
+            break
+    return vocabulary
