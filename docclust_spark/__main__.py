@@ -1,0 +1,5 @@
+import sys
+
+from docclust_spark.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""Reductions of few, large values. A `merge` function turns a list of values into one of the same kind."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import reduce
+from typing import Any, TypeVar
+
+from pyspark import RDD
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+_FAN_IN = 8  # values merged at a time, which bounds the memory of a task and of the driver
+
+
+def add_all(values: list[Any]) -> Any:
+    return reduce(operator.add, values)
+
+
+def merge_by_key(pairs: Iterable[tuple[K, V]], merge: Callable[[list[V]], V]) -> Iterator[tuple[K, V]]:
+    """Merge as the digits of a counter carry, so that a growing value is not merged again for every new one."""
+    waiting: dict[K, list[tuple[int, V]]] = defaultdict(list)
+    for key, value in pairs:
+        stack = waiting[key]
+        stack.append((0, value))
+        while len(stack) >= _FAN_IN and stack[-_FAN_IN][0] == stack[-1][0]:
+            stack[-_FAN_IN:] = [(stack[-1][0] + 1, merge([value for _, value in stack[-_FAN_IN:]]))]
+    for key, stack in waiting.items():
+        yield key, merge([value for _, value in stack]) if len(stack) > 1 else stack[0][1]
+
+
+def reduce_by_key(pairs: RDD[tuple[K, V]], merge: Callable[[list[V]], V], partitions: int) -> RDD[tuple[K, V]]:
+    """One merged value for each key. An integer key k goes to partition k % partitions."""
+
+    def merged(part: Iterable[tuple[K, V]]) -> Iterator[tuple[K, V]]:
+        return merge_by_key(part, merge)
+
+    return pairs.mapPartitions(merged).partitionBy(partitions).mapPartitions(merged)
+
+
+def gather(values: RDD[V], merge: Callable[[list[V]], V] = add_all) -> V | None:
+    """All values merged, or None if there are none. The driver receives a few of them, however many partitions."""
+    pairs = values.mapPartitionsWithIndex(lambda index, part: merge_by_key(((index, value) for value in part), merge))
+    while (partitions := pairs.getNumPartitions()) > _FAN_IN:
+        pairs = reduce_by_key(pairs.map(lambda pair: (pair[0] // 64, pair[1])), merge, -(-partitions // 64))
+    collected = pairs.values().collect()
+    return merge(collected) if collected else None

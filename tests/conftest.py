@@ -1,0 +1,68 @@
+import os
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from docclust_spark.cli.main import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from docclust_spark.spark.session import spark_session
+
+    with spark_session("local[2]", ["spark.sql.shuffle.partitions=2"]) as session:
+        yield session
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def run_cli(capsys, request):
+    """Run `docclust ARGS...` in this process. Commands that start Spark use the test session."""
+
+    def run(*args):
+        if args[0] not in ("show", "search", "export"):
+            request.getfixturevalue("spark")
+        capsys.readouterr()
+        try:
+            status = main([str(arg) for arg in args])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of public corpora that DOCCLUST_CORPORA names, with raw/, labelled/ and retrieval/ in it."""
+    if not os.environ.get("DOCCLUST_CORPORA"):
+        pytest.skip("set DOCCLUST_CORPORA to run this test")
+    return Path(os.environ["DOCCLUST_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def unpack(corpora, tmp_path_factory):
+    """`unpack("bbc")` gives the folder that raw/bbc.tar.gz holds."""
+    scratch = tmp_path_factory.mktemp("corpora")
+
+    def folder(name):
+        if not (scratch / name).exists():
+            with tarfile.open(corpora / "raw" / f"{name}.tar.gz") as archive:
+                archive.extractall(scratch, filter="data")
+        return scratch / name
+
+    return folder
