@@ -1,0 +1,1 @@
+"""K-means and its relatives over sparse blocks. Nothing here knows of Spark."""

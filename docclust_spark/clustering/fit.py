@@ -1,0 +1,95 @@
+"""Fitting: search on a bounded sample, then iterate over the whole corpus."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from threadpoolctl import threadpool_limits
+
+from docclust_spark.clustering.centroids import Centroids
+from docclust_spark.clustering.corpus import Corpus, LocalCorpus, Vectors
+from docclust_spark.clustering.loop import Record, iterate
+from docclust_spark.clustering.methods import method_class
+from docclust_spark.clustering.search import search
+from docclust_spark.errors import DocclustError
+from docclust_spark.settings.clustering import ClusteringSettings
+
+SAMPLE_ITERATIONS = 100
+DOMINANT_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Seeded clusters come first, in the order of their seeds; the others follow by falling size. None is empty."""
+
+    centroids: Centroids
+    sums: csr_matrix  # clusters x terms, float64
+    sizes: np.ndarray  # distinct documents
+    history: list[Record]  # a record for each pass over the corpus
+    candidates: list[Record]  # the values of k that were tried, and their scores
+    warnings: list[str]
+    origins: np.ndarray  # the seed that each cluster grew from, or -1
+
+
+def sample_size(settings: ClusteringSettings) -> int:
+    """How many documents the search for a start would like."""
+    return 20_000 if settings.k == "auto" else min(max(20_000, 40 * settings.k), 200_000)
+
+
+def fit(
+    corpus: Corpus,
+    sample: Vectors,
+    settings: ClusteringSettings,
+    seeds: csr_matrix | None = None,
+    on_iteration: Callable[[Record], None] | None = None,
+) -> Fit:
+    """Cluster the corpus. `sample` holds its documents with the lowest fingerprints, in that order.
+
+    `seeds` are rows in term space, of any scale, that start the first clusters. One that wins no document is dropped.
+    """
+    if not len(sample):
+        raise DocclustError("there is nothing to cluster: no document has a usable word")
+    with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads
+        clusters, candidates = search(corpus, sample, settings, seeds)
+        found = np.unique(clusters[clusters >= 0])
+        clusters = np.where(clusters >= 0, found.searchsorted(clusters), -1).astype(np.int32)
+        method = method_class("lsa" if settings.lsa else settings.method)
+        centroids = method.start(sample, clusters, len(found), settings)
+        if settings.method != "damped" or settings.lsa:  # the search has already converged the default method
+            centroids = iterate(LocalCorpus(sample), centroids, sample, SAMPLE_ITERATIONS).centroids
+        iterations = 1 if len(sample) == corpus.size else settings.iterations
+        centroids, totals, history = iterate(corpus, centroids, sample, iterations, on_iteration)
+
+    origins = np.where(found < (0 if seeds is None else seeds.shape[0]), found, -1)
+    order = np.lexsort((-totals.sizes, origins, origins < 0))
+    order = order[totals.sizes[order] > 0]
+    sizes = totals.sizes[order]
+    warnings = _warnings(sizes, corpus.size, settings)
+    return Fit(centroids.take(order), totals.sums[order], sizes, history, candidates, warnings, origins[order])
+
+
+def cluster_vectors(matrix: csr_matrix, k: int | None = None, seed: int = 0) -> np.ndarray:
+    """The cluster of each row of a matrix in memory, by the default method; -1 for none. With no k, it is chosen."""
+    settings = ClusteringSettings(k=k or "auto", seed=seed)
+    rows = np.flatnonzero(np.diff(matrix.indptr))
+    if not len(rows):
+        return np.full(matrix.shape[0], -1, np.int32)
+    vectors = Vectors(matrix, np.arange(matrix.shape[0], dtype=np.uint64))[
+        np.random.default_rng(seed).permutation(rows)
+    ]
+    return fit(LocalCorpus(vectors), vectors[: sample_size(settings)], settings).centroids.nearest(matrix).cluster
+
+
+def _warnings(sizes: np.ndarray, documents: int, settings: ClusteringSettings) -> list[str]:
+    warnings = []
+    if settings.k != "auto" and len(sizes) < settings.k:
+        warnings.append(
+            f"{settings.k} clusters were asked for, but the {documents:,} distinct documents give only {len(sizes)}"
+        )
+    if len(sizes) > 1 and sizes.max() >= DOMINANT_SHARE * sizes.sum():
+        warnings.append(
+            f"one cluster holds {sizes.max() / sizes.sum():.0%} of the distinct documents: "
+            "try a larger k, or add the words that they all share to the stop words"
+        )
+    return warnings
