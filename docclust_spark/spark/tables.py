@@ -1,0 +1,1 @@
+"""Catalog, Delta and Iceberg tables: as input, and as a place for assigned documents."""

@@ -1,0 +1,94 @@
+"""Publishing where folders cannot be renamed, as on S3: move the files in under a lease, the manifest last.
+
+A run writes a claim and then lists the claims. Listings show every finished write, so two runs cannot both find
+themselves alone. A claim names the files that its run moves in, so whoever takes over from a dead run can clear them.
+"""
+
+import json
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from docclust_spark.storage.contents import MANIFEST, is_scratch
+from docclust_spark.storage.folder import Folder
+
+LEASE_SECONDS = 30.0
+
+
+def claimed_files(output: Folder) -> set[str]:
+    return {path for claim in _claims(output).values() for path in _files_of(claim)}
+
+
+def fill(staging: Folder, output: Folder, check: Callable[[], object]) -> bool:
+    """False if another run took over. `check` raises when the output is no longer free."""
+    claim, files = output / f"{staging.parent.name}.claim", staging.files()
+
+    def renew() -> None:
+        claim.write_bytes(json.dumps({"time": time.time(), "files": files}).encode())
+
+    def held() -> bool:
+        return (staging / MANIFEST).exists()
+
+    leftovers = _acquire(output, claim, renew, check)
+    with _renewing(renew):
+        # Rivals lose their staged files first, so that one which had only stalled has nothing left to move in.
+        rivals = [name for name in output.list() if is_scratch(name) and not name.endswith(".claim")]
+        for name in rivals + sorted({path.partition("/")[0] for path in leftovers} - {MANIFEST}):
+            if name != staging.parent.name and held():
+                (output / name).delete()
+        names = sorted(staging.list(), key=MANIFEST.__eq__)
+        if not (held() and all((staging / name).rename(output / name) for name in names)):
+            return False
+    for name in _claims(output):
+        (output / name).delete()
+    return True
+
+
+def _acquire(output: Folder, claim: Folder, renew: Callable[[], None], check: Callable[[], object]) -> set[str]:
+    """Wait until no other claim is being renewed, and return the files that the dead ones name."""
+    first_seen: dict[tuple[str, bytes], float] = {}  # by our own clock: those of other machines may be wrong
+    while True:
+        renew()
+        rivals = {name: content for name, content in _claims(output).items() if name != claim.name}
+        now = time.monotonic()
+        ages = [now - first_seen.setdefault(rival, now) for rival in rivals.items()]
+        if all(age > LEASE_SECONDS for age in ages) and not (output / MANIFEST).exists():
+            return {path for content in rivals.values() for path in _files_of(content)}
+        claim.delete()
+        time.sleep(random.uniform(0.02, 0.1) * LEASE_SECONDS)
+        check()
+
+
+@contextmanager
+def _renewing(renew: Callable[[], None]) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(LEASE_SECONDS / 6):
+            renew()
+
+    thread = threading.Thread(target=beat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _claims(output: Folder) -> dict[str, bytes]:
+    claims = {}
+    for name in output.list():
+        if is_scratch(name) and name.endswith(".claim"):
+            with suppress(FileNotFoundError):
+                claims[name] = (output / name).read_bytes()
+    return claims
+
+
+def _files_of(claim: bytes) -> list[str]:
+    try:
+        return json.loads(claim)["files"]
+    except ValueError:  # a disk, unlike an object store, can show a file half written
+        return []

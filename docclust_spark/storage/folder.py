@@ -1,0 +1,144 @@
+"""A file or folder, on whichever filesystem holds it."""
+
+from __future__ import annotations
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from docclust_spark.errors import UsageError
+from docclust_spark.storage.credentials import refuse_credentials
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import SparkSession
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/")
+
+
+class Folder(ABC):
+    """A path. `url` is in Hadoop's form (not percent-encoded, no final slash); `local` is set if Python can open it."""
+
+    url: str
+    local: Path | None = None
+
+    def __str__(self) -> str:
+        return str(self.local or self.url)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.url!r})"
+
+    def __truediv__(self, name: str) -> Self:
+        return self._at(f"{self.url}/{name}")
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def parent(self) -> Self:
+        return self._at(self.url.rpartition("/")[0])
+
+    @abstractmethod
+    def _at(self, url: str) -> Self:
+        """Another path on the same filesystem."""
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def is_dir(self) -> bool: ...
+
+    @abstractmethod
+    def list(self) -> Sequence[str]:
+        """The sorted names in this folder; none if it is missing."""
+
+    @abstractmethod
+    def open(self) -> Any:
+        """A seekable binary file to read, which pyarrow accepts. Raises FileNotFoundError."""
+
+    def read_bytes(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def parts(self) -> Sequence[Self]:
+        """The Parquet files in this folder, by name."""
+        return [self / name for name in self.list() if name.endswith(".parquet") and name[0] not in "._"]
+
+    def read_table(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """This Parquet file, or all those in this folder."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        tables = []
+        for part in self.parts() or [self]:
+            with part.open() as file:
+                tables.append(pq.ParquetFile(file).read(columns, use_threads=self.local is not None))
+        return pa.concat_tables(tables)
+
+    @abstractmethod
+    def write_bytes(self, data: bytes) -> None:
+        """Create or replace this file, and make the folders above it."""
+
+    @abstractmethod
+    def files(self) -> Sequence[str]:
+        """The sorted relative paths of all files under this folder."""
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Remove this file or tree, if it is there."""
+
+    @abstractmethod
+    def rename(self, target: Self) -> bool:
+        """Move to a path that is free, in a folder that exists. False if that or this path has gone or is taken."""
+
+    def renames_atomically(self) -> bool:
+        """Whether a folder beside this one can take its place in one step."""
+        return False
+
+    def copy_permissions(self, source: Self) -> None:  # noqa: B027
+        """Object stores have none."""
+
+    def exchange(self, other: Self) -> bool:
+        """Swap two folders in one step. False where the filesystem cannot."""
+        return False
+
+    def write_table(self, table: pa.Table) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd")
+        self.write_bytes(sink.getvalue().to_pybytes())
+
+
+def scheme_of(path: str | os.PathLike[str]) -> str:
+    """Such as `s3a`, `hdfs` or `file`; empty for a plain path."""
+    match = _SCHEME.match(os.fspath(path))
+    return match[1].lower() if match else ""
+
+
+def open_folder(path: str | os.PathLike[str] | Folder, spark: SparkSession | None = None) -> Folder:
+    """With a session, a plain path is on Spark's default filesystem. Without, local and S3 paths need no JVM."""
+    if isinstance(path, Folder):
+        return path
+    path = os.fspath(path)
+    if not path:
+        raise UsageError("A path is empty.")
+    refuse_credentials(path)
+    scheme = scheme_of(path)
+    if scheme in ("s3", "s3a") and spark is None:
+        from docclust_spark.storage.s3 import S3Folder
+
+        return S3Folder.connect(path)
+    if scheme not in ("", "file") or (spark is not None and not scheme):
+        from docclust_spark.spark.hadoop import HadoopFolder, default_is_local
+
+        if scheme or not default_is_local(spark):
+            return HadoopFolder.connect(path, spark)
+    from docclust_spark.storage.local import LocalFolder
+
+    return LocalFolder(Path(os.path.realpath(os.path.expanduser(re.sub("(?i)^file:(//(localhost)?)?(?=/)", "", path)))))

@@ -1,0 +1,85 @@
+"""Paths on the local disk, or on a network disk mounted there."""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from docclust_spark.storage.folder import Folder
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2  # from Linux's fcntl.h and fs.h
+
+
+class LocalFolder(Folder):
+    local: Path
+
+    def __init__(self, path: Path) -> None:
+        self.local = path
+        self.url = f"file://{path}".removesuffix("/")
+
+    def _at(self, url: str) -> Self:
+        return type(self)(Path(url.removeprefix("file://") or "/"))
+
+    def exists(self) -> bool:
+        return self.local.exists()
+
+    def is_dir(self) -> bool:
+        return self.local.is_dir()
+
+    def list(self) -> Sequence[str]:
+        try:
+            return sorted(os.listdir(self.local))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def files(self) -> Sequence[str]:
+        found = []
+        for root, folders, names in os.walk(self.local):
+            links = [name for name in folders if os.path.islink(os.path.join(root, name))]
+            found += [Path(root, name).relative_to(self.local).as_posix() for name in names + links]
+        return sorted(found)
+
+    def open(self) -> BinaryIO:
+        return self.local.open("rb")
+
+    def write_bytes(self, data: bytes) -> None:
+        self.local.parent.mkdir(parents=True, exist_ok=True)
+        self.local.write_bytes(data)
+
+    def delete(self) -> None:
+        if self.local.is_dir():
+            shutil.rmtree(self.local, ignore_errors=True)
+        else:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                self.local.unlink()
+
+    def rename(self, target: Self) -> bool:
+        try:
+            self.local.rename(target.local)
+        except OSError as error:
+            if error.errno in (errno.ENOENT, errno.EEXIST, errno.ENOTEMPTY):
+                return False
+            raise
+        return True
+
+    def renames_atomically(self) -> bool:
+        # A container's volume, or a folder that someone else made for us, can be filled but not replaced.
+        return not self.exists() or (os.access(self.local.parent, os.W_OK) and not os.path.ismount(self.local))
+
+    def copy_permissions(self, source: Self) -> None:
+        with suppress(PermissionError):
+            os.chown(self.local, -1, source.local.stat().st_gid)
+        shutil.copystat(source.local, self.local)  # with the access control list, on Linux
+
+    def exchange(self, other: Self) -> bool:
+        import ctypes
+
+        renameat2 = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+        paths = _AT_FDCWD, bytes(self.local), _AT_FDCWD, bytes(other.local)
+        return renameat2 is not None and renameat2(*paths, _RENAME_EXCHANGE) == 0

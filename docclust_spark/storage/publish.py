@@ -1,0 +1,151 @@
+"""A result appears whole or not at all, and replaces nothing but an earlier result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from docclust_spark.errors import DocclustError, UsageError
+from docclust_spark.storage.contents import MANIFEST, given_names, is_scratch, other_files, own_files, write_manifest
+from docclust_spark.storage.fill import claimed_files, fill
+from docclust_spark.storage.folder import Folder, open_folder, scheme_of
+from docclust_spark.storage.swap import beside, restore, stop_rivals, swap_in
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+__all__ = ["check_output", "is_scratch", "open_result", "publishing", "write_manifest"]
+
+Location = str | os.PathLike[str] | Folder
+
+
+def open_result(path: Location, spark: SparkSession | None = None) -> Folder:
+    """The finished result at a path, even if a run was killed while replacing it."""
+    folder = _current(open_folder(path, spark))
+    if (folder / MANIFEST).exists():
+        return folder
+    if not folder.exists():
+        raise UsageError(f"There is no result at {folder}: the path does not exist.")
+    raise UsageError(f"{folder} is not a finished docclust result: it has no {MANIFEST}.")
+
+
+def check_output(path: Location, overwrite: bool, spark: SparkSession | None = None, *, fresh: bool = False) -> None:
+    """Refuse an output before the work is done. Without a session, only local paths are checked.
+
+    A `fresh` run takes no names from anywhere, so it is known already that it would drop those at the output.
+    """
+    if spark is None and not isinstance(path, Folder) and scheme_of(path) not in ("", "file"):
+        return
+    output = _current(open_folder(path, spark))
+    if _check(output, overwrite) and fresh:
+        _keep_names(output, set())
+
+
+@contextmanager
+def publishing(
+    path: Location, overwrite: bool, spark: SparkSession | None = None, *, renaming: bool = False
+) -> Iterator[Folder]:
+    """A folder to fill and finish with `write_manifest`, which then becomes the output.
+
+    `renaming` says that a person is editing the output itself, and so may change the names it holds.
+    """
+    output = open_folder(path, spark)
+    _check(_current(output), overwrite)
+    atomic, token = output.renames_atomically(), os.urandom(8).hex()
+    scratch = beside(output, token) if atomic else output / f".docclust-{token}"
+    # Tasks would make the folders again after a rival took them away, but not this file.
+    staging, marker = scratch / "result", scratch / "running"
+    lost = DocclustError(f"Another run wrote {output} meanwhile. Its result stands, and this one was discarded.")
+    marker.write_bytes(b"")
+    try:
+        _prepare(staging, marker, output, spark)
+        try:
+            yield staging
+        except Exception as error:
+            if marker.exists():
+                raise
+            raise lost from error
+        if not marker.exists():
+            raise lost
+        if not (staging / MANIFEST).exists():
+            raise DocclustError(f"The result for {output} was left unfinished: it has no {MANIFEST}.")
+        if atomic:
+            published = _swap(staging, output, overwrite, renaming)
+        else:
+            published = fill(staging, output, lambda: _check(output, overwrite))
+        if not published:
+            raise lost
+    finally:
+        scratch.delete()
+
+
+def _prepare(staging: Folder, marker: Folder, output: Folder, spark: SparkSession | None) -> None:
+    if staging.local:
+        staging.local.mkdir()
+    if output.exists():
+        marker.parent.copy_permissions(output)  # a private output is not built in public
+    if spark is not None and marker.local:
+        from docclust_spark.spark.workers import check_shared
+
+        check_shared(spark, marker.local, str(output))
+
+
+def _swap(staging: Folder, output: Folder, overwrite: bool, renaming: bool) -> bool:
+    restore(output)
+    replace = _check(output, overwrite)
+    if replace and not renaming:
+        _keep_names(output, given_names(staging))
+    manifest = (output / MANIFEST).read_bytes() if replace else None
+    if exists := output.exists():
+        staging.copy_permissions(output)
+    stop_rivals(output, staging.parent)
+    # A rival may have finished since the checks. None can any more.
+    restore(output)
+    if manifest != ((output / MANIFEST).read_bytes() if (output / MANIFEST).exists() else None):
+        return False
+    return swap_in(staging, output, exists)
+
+
+def _current(output: Folder) -> Folder:
+    previous = beside(output, "previous")
+    return previous if not output.exists() and output.renames_atomically() and previous.exists() else output
+
+
+def _check(output: Folder, overwrite: bool) -> bool:
+    """Raise unless the output may be written. True if that replaces a result."""
+    if not output.exists():
+        if output.local:
+            above = next(folder for folder in output.local.parents if folder.exists())
+            if not above.is_dir() or not os.access(above, os.W_OK):
+                raise UsageError(f"Cannot create {output}: {above} is not a folder that you can write to.")
+        return False
+    if not output.is_dir():
+        raise UsageError(f"The output {output} is a file. Name a new folder.")
+    own = own_files(output)
+    if own is None:
+        foreign = other_files(output, claimed_files(output))
+        if foreign and own_files(output) is None:  # else a rival finished while we looked
+            raise UsageError(
+                f"The output {output} is not a docclust result, and holds {foreign[0]}. Name a new or empty folder."
+            )
+        return _check(output, overwrite) if foreign else False
+    if not output.renames_atomically():
+        raise UsageError(
+            f"{output} already holds a result, and cannot be replaced safely where it is, even with --overwrite. "
+            "Name a new folder, such as a dated one, and carry the model forward with --previous."
+        )
+    if not overwrite:
+        raise UsageError(f"{output} already holds a result. Pass --overwrite to replace it, or name a new folder.")
+    if foreign := other_files(output, own):
+        raise UsageError(f"--overwrite would delete {output / foreign[0]}, which docclust did not write. Move it out.")
+    return True
+
+
+def _keep_names(output: Folder, kept: set[str]) -> None:
+    if dropped := sorted(given_names(output) - kept):
+        raise UsageError(
+            f"--overwrite would drop names that people gave to clusters in {output}: {', '.join(dropped[:5])}. "
+            f"Write to a new folder; --previous {output} carries the names of the clusters that continue."
+        )
