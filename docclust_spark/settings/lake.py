@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from docclust_spark.errors import UsageError
 from docclust_spark.settings.option import option
 
 
@@ -12,3 +13,8 @@ class LakeSettings:
     where: str | None = option(None, "read only the rows of a table that meet this Spark SQL condition", "SQL")
     table: str | None = option(None, "also write the documents to this catalog table; needs --batch", "NAME")
     batch: str | None = option(None, "the batch of --table that this run replaces, such as a date", "KEY")
+
+
+def check_batch(settings: LakeSettings) -> None:
+    if (settings.table is None) != (settings.batch is None) or "" in (settings.table, settings.batch):
+        raise UsageError("--table NAME and --batch KEY go together: the key says which rows a retry replaces.")
