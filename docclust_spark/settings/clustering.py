@@ -16,5 +16,5 @@ class ClusteringSettings:
     iterations: int = option(20, "most passes over the whole corpus", "N", ge=1)
     start: Literal["spectral", "kmeans++", "random"] = option("spectral", "how the first centroids are chosen")
     metric: Literal["cosine", "euclidean", "jaccard"] = option("cosine", "distance for the medoids method")
-    fuzzifier: float = option(1.1, "softness of the fuzzy method's memberships", "M", gt=1)
+    fuzzifier: float = option(1.02, "softness of the fuzzy method's memberships", "M", gt=1)
     lsa: int | None = option(None, "cluster in an LSA space of this many dimensions", "N", ge=1)
