@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from docclust_spark.errors import DocclustError
+from docclust_spark.storage.credentials import scrub
 from docclust_spark.terminal import printable
 
 COMMANDS = {
@@ -36,12 +37,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         args.run(args)
         sys.stdout.flush()
     except DocclustError as error:
-        print("docclust:", "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
+        print("docclust:", "\n".join(map(printable, scrub(str(error)).splitlines())), file=sys.stderr)
         return error.exit_status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        print("docclust:", printable(str(error)), file=sys.stderr)
+        print("docclust:", printable(scrub(str(error))), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("docclust: interrupted", file=sys.stderr)

@@ -1,6 +1,6 @@
 """Caches and broadcasts, and releasing them."""
 
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from pyspark import RDD, Broadcast, SparkContext, StorageLevel
 from pyspark.serializers import BatchedSerializer, CPickleSerializer
@@ -20,6 +20,12 @@ class Held:
         self.context = context
         self._cached: list[RDD] = []
         self._broadcasts: list[Broadcast] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
 
     def cache(self, rdd: RDD[T]) -> RDD[T]:
         """Elements stay as pickled bytes, in memory or else on disk, with no second encoding by the JVM."""

@@ -12,6 +12,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 _FAN_IN = 8  # values merged at a time, which bounds the memory of a task and of the driver
+_BRANCHES = 32
 
 
 def add_all(values: list[Any]) -> Any:
@@ -39,10 +40,22 @@ def reduce_by_key(pairs: RDD[tuple[K, V]], merge: Callable[[list[V]], V], partit
     return pairs.mapPartitions(merged).partitionBy(partitions).mapPartitions(merged)
 
 
+def reduce_tree(values: RDD[V], merge: Callable[[list[V]], V], most: int = 1) -> RDD[V]:
+    """At most `most` values. Each level of the tree merges neighbouring partitions on the executors."""
+    pairs = values.mapPartitionsWithIndex(lambda index, part: merge_by_key(((index, value) for value in part), merge))
+    while (partitions := pairs.getNumPartitions()) > most:
+        grouped = pairs.map(lambda pair: (pair[0] // _BRANCHES, pair[1]))
+        pairs = reduce_by_key(grouped, merge, -(-partitions // _BRANCHES))
+    return pairs.values()
+
+
 def gather(values: RDD[V], merge: Callable[[list[V]], V] = add_all) -> V | None:
     """All values merged, or None if there are none. The driver receives a few of them, however many partitions."""
-    pairs = values.mapPartitionsWithIndex(lambda index, part: merge_by_key(((index, value) for value in part), merge))
-    while (partitions := pairs.getNumPartitions()) > _FAN_IN:
-        pairs = reduce_by_key(pairs.map(lambda pair: (pair[0] // 64, pair[1])), merge, -(-partitions // 64))
-    collected = pairs.values().collect()
+    collected = reduce_tree(values, merge, _FAN_IN).collect()
     return merge(collected) if collected else None
+
+
+def reducers(rdd: RDD) -> int:
+    """How many partitions to reduce into: one a core, and more for a corpus of many partitions."""
+    partitions = rdd.getNumPartitions()
+    return max(1, min(partitions, rdd.context.defaultParallelism), partitions // 64)

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from docclust_spark.errors import UsageError
+from docclust_spark.text.stems import STEMMED, UNSPACED
 from docclust_spark.text.tokens import Tokens
 
 _WORDS_READ = 48  # from the start of each document
@@ -15,20 +17,28 @@ _LEAD = 2  # stop words more than English has, which shares short words with mos
 _LEAST_SHARE = 0.01
 
 
+def named_languages(setting: Iterable[str]) -> list[str] | None:
+    """The languages that the `language` setting names; None if they are to be found from the text."""
+    names = list(dict.fromkeys(name.strip().lower() for value in setting for name in value.split(",")))
+    if names in ([], ["auto"]):
+        return None
+    if names != ["none"] and (unknown := [name for name in names if name not in (*STEMMED, *UNSPACED)]):
+        known = ", ".join(sorted([*STEMMED, *UNSPACED]))
+        raise UsageError(f"Unknown language {unknown[0]!r}. Use auto alone, none alone, or any of: {known}.")
+    return names
+
+
 def stop_word_hits(tokens: Tokens, stop_lists: Iterable[frozenset[str]]) -> np.ndarray:
     """documents x lists: how many of a document's first words each list holds."""
-    listed = [pc.is_in(tokens.words, pa.array(list(words), pa.string())) for words in stop_lists]
-    member = np.column_stack([mask.to_numpy(zero_copy_only=False) for mask in listed]).astype(np.float32)
-    lengths = np.minimum(np.diff(tokens.offsets), _WORDS_READ)
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    ids = tokens.ids[np.repeat(tokens.offsets[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lengths), len(member))) @ member
+    return _hits(tokens, [_listed(tokens, words) for words in stop_lists])
 
 
 def language_votes(tokens: Tokens, stop_lists: Mapping[str, frozenset[str]]) -> Counter[str]:
     """How many documents are clearly in each language. Those with no evidence count for none."""
-    names = sorted(stop_lists, key=lambda name: (name != "english", name))
-    hits = stop_word_hits(tokens, [stop_lists[name] for name in names])
+    marks = {name: _listed(tokens, stop_lists[name]) for name in sorted(stop_lists, key=lambda name: name != "english")}
+    marks |= {name: pc.match_substring_regex(tokens.words, script) for name, script in UNSPACED.items()}
+    names, hits = list(marks), _hits(tokens, list(marks.values()))
+    hits[hits[:, names.index("japanese")] > 0, names.index("chinese")] = 0  # Japanese has ideographs too
     best, most = hits.argmax(axis=1), hits.max(axis=1)
     clear = np.where(best == 0, most >= _LEAD, most >= hits[:, 0] + _LEAD)
     return +Counter(dict(zip(names, np.bincount(best[clear], minlength=len(names)).tolist(), strict=True)))
@@ -38,3 +48,15 @@ def choose_languages(votes: Counter[str]) -> list[str]:
     """The languages of at least 1% of the documents, commonest first; English when nothing tells."""
     ranked = sorted(votes, key=lambda name: (-votes[name], name))
     return [name for name in ranked if votes[name] >= _LEAST_SHARE * votes.total()] or ["english"]
+
+
+def _listed(tokens: Tokens, words: frozenset[str]) -> pa.BooleanArray:
+    return pc.is_in(tokens.words, pa.array(list(words), pa.string()))
+
+
+def _hits(tokens: Tokens, marks: list[pa.BooleanArray]) -> np.ndarray:
+    marked = np.column_stack([mark.to_numpy(zero_copy_only=False) for mark in marks]).astype(np.float32)
+    lengths = np.minimum(np.diff(tokens.offsets), _WORDS_READ)
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    ids = tokens.ids[np.repeat(tokens.offsets[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1])]
+    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lengths), len(marked))) @ marked

@@ -1,0 +1,186 @@
+"""The Python interface: `cluster` a DataFrame, or `load` a result."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
+
+from docclust_spark.errors import UsageError
+from docclust_spark.progress import Progress
+from docclust_spark.results.stored import StoredResult
+from docclust_spark.settings.loading import load_settings
+from docclust_spark.storage.publish import open_result, publishing, write_manifest
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+    from docclust_spark.results.model import Model
+    from docclust_spark.spark.run import Run
+
+Location = str | os.PathLike[str]
+
+
+def cluster(
+    documents: DataFrame | Location | Sequence[Location],
+    *,
+    spark: SparkSession | None = None,
+    config: str | Path | None = None,
+    **settings: Any,
+) -> Result:
+    """Cluster a DataFrame, or files. Each setting is a keyword, such as `k=20, text="body", keep=["team"]`."""
+    from docclust_spark.pipeline import Plan, cluster_input
+    from docclust_spark.spark.caching import Held
+    from docclust_spark.spark.session import plain_errors
+    from docclust_spark.spark.sources import source_of
+
+    plan = Plan.of(load_settings(settings, config))
+    with plain_errors():
+        spark, source = source_of(documents, spark, plan.settings)
+        held = Held(spark.sparkContext)
+        try:
+            return _Fitted(cluster_input(source, plan, held, Progress()), spark)
+        except BaseException:
+            held.release()
+            raise
+
+
+def load(path: Location, spark: SparkSession | None = None) -> Result:
+    """Open a stored result. Spark is used only once a DataFrame is asked for."""
+    return _Loaded(StoredResult(open_result(path, spark)), spark)
+
+
+class Result(ABC):
+    """Clusters, and the documents in them."""
+
+    def __init__(self, manifest: dict[str, Any], spark: SparkSession | None) -> None:
+        self.manifest = manifest
+        self._session = spark
+
+    @property
+    @abstractmethod
+    def documents(self) -> DataFrame:
+        """A row for each document read, as in `documents/`."""
+
+    @cached_property
+    def clusters(self) -> DataFrame:
+        """A row for each cluster, as in `clusters/`."""
+        from docclust_spark.spark.arrow import tables_to_frame
+
+        table = self.cluster_table
+        return tables_to_frame(self._spark, self._spark.sparkContext.parallelize([table], 1), table.schema)
+
+    @property
+    @abstractmethod
+    def cluster_table(self) -> pa.Table:
+        """The same rows as an Arrow table, which needs no Spark."""
+
+    @abstractmethod
+    def save(self, path: Location, overwrite: bool = False) -> None:
+        """Store the result as a folder, which appears whole or not at all."""
+
+    def close(self) -> None:  # noqa: B027
+        """Free what Spark holds for this result. Its DataFrames cannot be used afterwards."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        counts = self.manifest["counts"]
+        return f"<docclust result: {counts['clustered']:,} documents in {counts['clusters']:,} clusters>"
+
+    @property
+    @abstractmethod
+    def _model(self) -> Model: ...
+
+    @property
+    @abstractmethod
+    def _stored(self) -> StoredResult: ...
+
+    @cached_property
+    def _spark(self) -> SparkSession:
+        from docclust_spark.spark.session import active_or_new
+
+        return self._session or active_or_new()
+
+
+class _Fitted(Result):
+    def __init__(self, run: Run, spark: SparkSession) -> None:
+        super().__init__(run.manifest, spark)
+        self._run = run
+        self._saved: StoredResult | None = None
+
+    @cached_property
+    def documents(self) -> DataFrame:
+        from docclust_spark.spark.arrow import tables_to_frame
+
+        return tables_to_frame(self._spark, self._run.documents, self._run.schema)
+
+    @property
+    def cluster_table(self) -> pa.Table:
+        return self._run.clusters
+
+    def save(self, path: Location, overwrite: bool = False) -> None:
+        from docclust_spark.spark.save import save_run
+        from docclust_spark.spark.session import plain_errors
+
+        with plain_errors(), publishing(path, overwrite or self._run.settings.overwrite, self._spark) as staging:
+            save_run(self._run, staging, Progress(self.manifest["timings"]))
+        self._saved = StoredResult(open_result(path, self._spark))
+
+    def close(self) -> None:
+        self._run.held.release()
+
+    @property
+    def _model(self) -> Model:
+        return self._run.model
+
+    @property
+    def _stored(self) -> StoredResult:
+        """A search reads files, so an unsaved result goes to a temporary folder that lives as long as it does."""
+        if self._saved is None:
+            if not self._spark.sparkContext.master.startswith("local"):
+                raise UsageError("On a cluster, save the result to shared storage before you search it.")
+            self._scratch = TemporaryDirectory(prefix="docclust-")
+            self.save(Path(self._scratch.name, "result").as_uri())
+        assert self._saved is not None
+        return self._saved
+
+
+class _Loaded(Result):
+    def __init__(self, stored: StoredResult, spark: SparkSession | None) -> None:
+        super().__init__(stored.manifest, spark)
+        self._result = stored
+
+    @cached_property
+    def documents(self) -> DataFrame:
+        from docclust_spark.spark.sources import read_folder
+
+        return read_folder(self._spark, self._result.part("documents"))
+
+    @property
+    def cluster_table(self) -> pa.Table:
+        return self._result.clusters
+
+    def save(self, path: Location, overwrite: bool = False) -> None:
+        with publishing(path, overwrite, self._session) as staging:
+            for name in self.manifest["files"]:
+                (staging / name).write_bytes((self._result.folder / name).read_bytes())
+            write_manifest(staging, self.manifest)
+
+    @property
+    def _model(self) -> Model:
+        return self._result.model
+
+    @property
+    def _stored(self) -> StoredResult:
+        return self._result

@@ -1,0 +1,57 @@
+"""What a job says when it is done."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from docclust_spark.reading.tally import fields_line
+from docclust_spark.storage.credentials import scrub
+from docclust_spark.terminal import printable
+
+
+def print_summary(manifest: dict[str, Any], clusters: pa.Table | None, output: str) -> None:
+    """The table of clusters goes to standard output, the rest to standard error."""
+    if clusters is not None:
+        from docclust_spark.cli.show import print_clusters
+
+        print_clusters(clusters)
+        sys.stdout.flush()
+    for line in _lines(manifest, output):
+        print(printable(scrub(line)), file=sys.stderr)
+
+
+def _lines(manifest: dict[str, Any], output: str) -> Iterator[str]:
+    counts, reading, settings = manifest["counts"], manifest["reading"], manifest["settings"]
+    yield (
+        f"{counts['read']:,} records read: {counts['clustered']:,} in {counts['clusters']:,} clusters, "
+        f"{counts['unassigned']:,} unassigned, {counts['rejected']:,} rejected."
+    )
+    if manifest["unassigned"]:
+        yield f"Unassigned: {_tallied(manifest['unassigned'])}."
+    if counts["rejected"] or counts["skipped_files"]:
+        listed = f"{counts['rejected']:,} rejected and {counts['skipped_files']:,} skipped"
+        yield f"rejects/ lists {listed}: {_tallied(reading['reasons'])}."
+    yield fields_line(reading)
+    yield f"Languages: {', '.join(manifest['languages'])}."
+    for field, column in manifest["kept"].items():
+        if field != column:
+            yield f"The kept field {field} is the column {column}."
+    for warning in manifest["warnings"]:
+        yield f"Warning: {warning.rstrip('.')}."
+    if settings["no_text"]:
+        yield "No title, snippet or text is stored."
+    else:
+        holders = {"documents/ (titles)": True, "report.html (snippets)": _is_fitted(manifest)}
+        holders["index/ (whole texts)"] = _is_fitted(manifest) and not settings["no_index"]
+        yield f"Document text is in {', '.join(name for name, holds in holders.items() if holds)}."
+    yield f"Result: {output}"
+
+
+def _is_fitted(manifest: dict[str, Any]) -> bool:
+    return manifest["command"] != "assign"
+
+
+def _tallied(counts: dict[str, int]) -> str:
+    return ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())

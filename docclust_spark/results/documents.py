@@ -1,0 +1,98 @@
+"""The rows of `documents/` and `vectors/`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from docclust_spark.blocks import Block
+from docclust_spark.results.model import Model
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+EMPTY = "empty"
+ONLY_STOP_WORDS = "only stop words"
+NO_KNOWN_WORDS = "no words in the vocabulary"
+NO_SHARED_WORDS = "no words shared with any cluster"
+BELOW_THRESHOLD = "below the similarity threshold"
+
+_COLUMNS = {
+    "id": pa.string(),
+    "cluster": pa.int32(),
+    "label": pa.string(),
+    "similarity": pa.float32(),
+    "second_cluster": pa.int32(),
+    "second_similarity": pa.float32(),
+    "status": pa.string(),
+    "title": pa.string(),
+    "source": pa.string(),
+    "fingerprint": pa.int64(),
+    "memberships": pa.list_(pa.float32()),
+}
+VECTORS = pa.schema(
+    {"id": pa.string(), "fingerprint": pa.int64(), "terms": pa.list_(pa.int32()), "weights": pa.list_(pa.float32())}
+)
+
+
+def kept_columns(fields: Iterable[str]) -> dict[str, str]:
+    """The column for each kept field: its own name, after `kept_` if that is taken in any letter case."""
+    taken, columns = set(_COLUMNS), {}
+    for field in (fields := list(fields)):
+        column = field
+        while column.lower() in taken or (column != field and column in fields):
+            column = f"kept_{column}"
+        taken.add(column.lower())
+        columns[field] = column
+    return columns
+
+
+def document_schema(kept: pa.Schema, model: Model) -> pa.Schema:
+    own = {name: kind for name, kind in _COLUMNS.items() if name != "memberships" or model.method == "fuzzy"}
+    return pa.schema(own | dict(zip(kept_columns(kept.names).values(), kept.types, strict=True)))
+
+
+def document_rows(block: Block, model: Model, no_text: bool) -> pa.Table:
+    """The block's rows of `documents/`. Clustering's last pass and `assign` are both this."""
+    reasons = np.where(np.diff(block.counts.matrix.indptr) > 0, 2, block.has_words)
+    if_empty = pa.array([EMPTY, ONLY_STOP_WORDS, NO_KNOWN_WORDS]).take(reasons)
+    columns = {
+        **placement(model.vocabulary.weigh(block.counts), model, if_empty),
+        "id": block.documents["id"],
+        "title": pa.nulls(len(block.documents), pa.string()) if no_text else block.documents["title"],
+        "source": block.documents["source"],
+        "fingerprint": block.fingerprints.view(np.int64),
+        **dict(zip(kept_columns(block.kept.column_names).values(), block.kept.columns, strict=True)),
+    }
+    return pa.table(columns, schema=document_schema(block.kept.schema, model))
+
+
+def placement(vectors: sparse.csr_array, model: Model, if_empty: pa.Array) -> dict[str, Any]:
+    """The columns that the model decides. `if_empty` is each document's status should its vector be empty."""
+    nearest = model.centroids.nearest(vectors)
+    has_terms = np.diff(vectors.indptr) > 0
+    scored = has_terms & (nearest.cluster >= 0)
+    placed = scored & (nearest.similarity >= model.min_similarity) if model.min_similarity else scored
+    has_second = placed & (nearest.second_cluster >= 0)
+    reasons = pa.concat_arrays([if_empty, pa.array([NO_SHARED_WORDS, BELOW_THRESHOLD])])
+    reason = np.where(has_terms, len(if_empty) + scored, np.arange(len(if_empty)))
+    columns = {
+        "cluster": pa.array(model.ids[nearest.cluster], mask=~placed),
+        "label": pa.array(model.labels, pa.string()).take(pa.array(nearest.cluster, mask=~placed)),
+        "similarity": pa.array(nearest.similarity, mask=~scored),
+        "second_cluster": pa.array(model.ids[nearest.second_cluster], mask=~has_second),
+        "second_similarity": pa.array(nearest.second_similarity, mask=~has_second),
+        "status": reasons.take(pa.array(reason, mask=placed)),
+    }
+    if nearest.memberships is not None:
+        offsets = np.arange(len(placed) + 1, dtype=np.int32) * len(model.ids)
+        values = nearest.memberships.astype(np.float32).ravel()
+        columns["memberships"] = pa.ListArray.from_arrays(offsets, values, mask=pa.array(~scored))
+    return columns
+
+
+def vector_rows(block: Block, vocabulary: Vocabulary) -> pa.Table:
+    vectors = vocabulary.weigh(block.counts)
+    offsets = vectors.indptr.astype(np.int32)
+    lists = [pa.ListArray.from_arrays(offsets, values) for values in (vectors.indices.astype(np.int32), vectors.data)]
+    return pa.table([block.documents["id"], block.fingerprints.view(np.int64), *lists], schema=VECTORS)

@@ -1,0 +1,70 @@
+"""Everything that places a document in a cluster, and its files in `model/`."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from xxhash import xxh3_64
+
+from docclust_spark.clustering.centroids import Centroids, load_centroids
+from docclust_spark.storage.folder import Folder
+from docclust_spark.text.analyzer import Analyzer
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Model:
+    """`ids` and `labels` have an entry for each centroid. `next_id` has never been used in this chain of results."""
+
+    analyzer: Analyzer
+    vocabulary: Vocabulary
+    centroids: Centroids
+    method: str
+    ids: np.ndarray
+    labels: list[str]
+    next_id: int
+    min_similarity: float
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of the terms, centroids, cluster ids and labels."""
+        rows = self.centroids.rows.sorted_indices()
+        digest = xxh3_64(json.dumps([self.vocabulary.terms.to_pylist(), self.ids.tolist(), self.labels]).encode())
+        for array in rows.indices.astype(np.int32), rows.data:
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def save(self, folder: Folder) -> None:
+        tables = self.centroids.to_tables()
+        for name, table in {**tables, "vocabulary": self.vocabulary.as_table()}.items():
+            (folder / f"{name}.parquet").write_table(table)
+        facts = {
+            "id": self.id,
+            "method": self.method,
+            "tables": list(tables),
+            "documents": self.vocabulary.documents,
+            "weighting": self.vocabulary.weighting,
+            "min_similarity": self.min_similarity,
+            "next_id": self.next_id,
+            "ids": self.ids.tolist(),
+            "labels": self.labels,
+        }
+        for name, content in ("model", facts), ("analyzer", self.analyzer.as_dict()):
+            (folder / f"{name}.json").write_bytes(json.dumps(content, ensure_ascii=False).encode())
+
+    @classmethod
+    def load(cls, folder: Folder) -> Self:
+        facts = json.loads((folder / "model.json").read_bytes())
+        tables = {name: (folder / f"{name}.parquet").read_table() for name in facts["tables"]}
+        return cls(
+            Analyzer.from_dict(json.loads((folder / "analyzer.json").read_bytes())),
+            Vocabulary.from_table((folder / "vocabulary.parquet").read_table(), facts["documents"], facts["weighting"]),
+            load_centroids(facts["method"], tables),
+            facts["method"],
+            np.array(facts["ids"], np.int32),
+            facts["labels"],
+            facts["next_id"],
+            facts["min_similarity"],
+        )

@@ -1,0 +1,111 @@
+"""From term counts to the vocabulary, the cached TF-IDF vectors and the driver's sample."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from pyspark import RDD
+
+from docclust_spark.blocks import Block, openings
+from docclust_spark.clustering.corpus import Vectors
+from docclust_spark.clustering.fit import sample_size
+from docclust_spark.copies import rows_by_bucket
+from docclust_spark.errors import DocclustError
+from docclust_spark.settings import Settings
+from docclust_spark.spark.caching import Held
+from docclust_spark.spark.corpus import SparkCorpus, joined
+from docclust_spark.spark.reduce import gather, merge_by_key, reducers
+from docclust_spark.text.analyzer import Analyzer
+from docclust_spark.text.hashes import hash_strings
+from docclust_spark.weighting import frequencies
+from docclust_spark.weighting.frequencies import Limits
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+SAMPLE_CELLS = 6_000_000  # non-zero weights in the driver's sample
+
+
+@dataclass(frozen=True)
+class Features:
+    vocabulary: Vocabulary
+    corpus: SparkCorpus
+    sample: Vectors  # the distinct documents with the lowest fingerprints, in that order
+
+
+def build_features(held: Held, blocks: RDD[Block], documents: int, analyzer: Analyzer, settings: Settings) -> Features:
+    """`documents` is the number of distinct ones."""
+    shuffled, features = _shuffled_frequencies(blocks), None
+    for limits in frequencies.limits_to_try(documents, settings):
+        terms = _chosen_terms(shuffled, limits, analyzer.stop_words)
+        if terms is not None and len(terms):
+            features = _weigh(held, blocks, Vocabulary.from_table(terms, documents, settings.weighting), settings)
+            if frequencies.leaves_enough(features.corpus.size, documents):
+                break
+    if features is None or not features.corpus.size:
+        raise DocclustError(
+            "There is nothing to cluster: the documents hold only stop words, numbers, "
+            "or words outside the limits of min_df and max_df."
+        )
+    return features
+
+
+def sample_documents(blocks: RDD[Block], sample: Vectors) -> pa.Table:
+    """`id`, `title` and the opening `text` of each row of the sample; of copies, the one that sorts first."""
+    highest = sample.keys[-1]
+
+    def select(block: Block) -> pa.Table:
+        rows = np.flatnonzero(block.fingerprints <= highest)
+        documents = openings(block.documents.select(["id", "title", "text"]).take(rows))
+        return _one_of_each([documents.append_column("fingerprint", pa.array(block.fingerprints[rows]))])
+
+    table: pa.Table = gather(blocks.map(select), _one_of_each)
+    return table.take(np.searchsorted(table["fingerprint"].to_numpy(), sample.keys)).drop_columns("fingerprint")
+
+
+def _one_of_each(tables: list[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(tables).sort_by([(name, "ascending") for name in ("fingerprint", "id", "title", "text")])
+    return table.take(np.unique(table["fingerprint"].to_numpy(), return_index=True)[1])
+
+
+def _shuffled_frequencies(blocks: RDD[Block]) -> RDD[tuple[int, pa.Table]]:
+    """Frequency tables, with all the rows of a term in one partition."""
+    buckets = reducers(blocks)
+
+    def by_term(part: Iterable[Block]) -> Iterator[tuple[int, pa.Table]]:
+        tables = ((0, frequencies.frequency_table(block.counts, block.first)) for block in part)
+        for _, table in merge_by_key(tables, frequencies.merge_frequencies):
+            yield from enumerate(map(table.take, rows_by_bucket(hash_strings(table["term"]), buckets)))
+
+    return blocks.mapPartitions(by_term).partitionBy(buckets)
+
+
+def _chosen_terms(shuffled: RDD[tuple[int, pa.Table]], limits: Limits, stop_words: frozenset[str]) -> pa.Table | None:
+    def choose(pairs: Iterable[tuple[int, pa.Table]]) -> Iterator[pa.Table]:
+        for _, table in merge_by_key(pairs, frequencies.merge_frequencies):
+            yield frequencies.choose_terms(table, limits, stop_words)
+
+    return gather(shuffled.mapPartitions(choose), lambda tables: frequencies.most_frequent(tables, limits))
+
+
+def _weigh(held: Held, blocks: RDD[Block], vocabulary: Vocabulary, settings: Settings) -> Features:
+    shared, cells = held.broadcast(vocabulary), int(vocabulary.df.sum())
+    # Fingerprints are uniform, so a threshold on them draws a sample that no partitioning can change.
+    size = sample_size(settings)
+    share = min(1.0, 1.05 * size / vocabulary.documents, SAMPLE_CELLS / cells)
+    threshold = np.uint64(min(int(share * 2**64), 2**64 - 1))
+
+    def weigh(block: Block) -> Vectors:
+        vectors = Vectors(shared.value.weigh(block.counts), block.fingerprints)
+        wanted = block.first & (np.diff(vectors.matrix.indptr) > 0)
+        return vectors if wanted.all() else vectors[np.flatnonzero(wanted)]
+
+    def draw(partition: int, part: Iterable[Vectors]) -> Iterator[tuple[list[tuple[int, int, int]], Vectors]]:
+        for vectors in part:
+            yield [(partition, len(vectors), vectors.matrix.nnz)], vectors[np.flatnonzero(vectors.keys <= threshold)]
+
+    def merge(draws: list[tuple[list, Vectors]]) -> tuple[list, Vectors]:
+        return [shape for shapes, _ in draws for shape in shapes], joined([drawn for _, drawn in draws])
+
+    vectors = held.cache(blocks.map(weigh))
+    shapes, sample = merge([found] if (found := gather(vectors.mapPartitionsWithIndex(draw), merge)) else [])
+    return Features(vocabulary, SparkCorpus(vectors, np.array(shapes)), sample[np.argsort(sample.keys)[:size]])

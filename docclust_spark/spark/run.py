@@ -1,0 +1,61 @@
+"""A finished clustering, held on Spark and ready to be stored."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark import RDD
+
+from docclust_spark.blocks import Block
+from docclust_spark.clustering.corpus import Vectors
+from docclust_spark.clustering.sums import Totals
+from docclust_spark.results.documents import document_rows
+from docclust_spark.results.model import Model
+from docclust_spark.results.summary import Summary
+from docclust_spark.settings import Settings
+from docclust_spark.spark.caching import Held
+from docclust_spark.spark.corpus import SparkCorpus
+from docclust_spark.spark.reduce import gather
+
+
+class Placed(NamedTuple):
+    """One block's rows of `documents/`, and their summary."""
+
+    documents: pa.Table
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: Settings
+    model: Model
+    totals: Totals
+    clusters: pa.Table
+    summary: Summary
+    manifest: dict[str, Any]
+    placed: RDD[Placed]  # cached
+    schema: pa.Schema  # of `documents/`
+    sample: Vectors
+    sample_documents: pa.Table  # a row for each of the sample: id, title, opening text and cluster id (-1 for none)
+    changes: pa.Table | None  # since the previous result
+    blocks: RDD[Block]  # cached; `blocks.zip(placed)` pairs them
+    corpus: SparkCorpus
+    held: Held
+
+    @property
+    def documents(self) -> RDD[pa.Table]:
+        return self.placed.map(lambda placed: placed.documents)
+
+
+def place_documents(held: Held, blocks: RDD[Block], model: Model, no_text: bool) -> tuple[RDD[Placed], Summary]:
+    """Score every document, copies too, against the frozen model."""
+    shared = held.broadcast(model)
+
+    def place(block: Block) -> Placed:
+        documents = document_rows(block, shared.value, no_text)
+        return Placed(documents, Summary.of(documents, None if no_text else block.documents["text"], shared.value))
+
+    placed = held.cache(blocks.map(place))
+    summary = gather(placed.map(lambda placed: placed.summary))
+    assert summary is not None
+    return placed, summary

@@ -1,0 +1,97 @@
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docclust_spark.errors import UsageError
+from docclust_spark.text.analyzer import Analyzer
+from docclust_spark.text.languages import choose_languages, language_votes, named_languages
+from docclust_spark.text.stems import STEMMED, stemmer
+from docclust_spark.text.stop_words import ENGLISH, read_stop_words
+from docclust_spark.text.tokens import tokenize
+
+
+def counted(analyzer, texts):
+    counts = analyzer.count(pa.array(texts, pa.string()))
+    terms = counts.terms.to_pylist()
+    assert terms == sorted(terms, key=str.encode)
+    assert counts.matrix.has_sorted_indices
+    return [{terms[j]: int(n) for j, n in enumerate(row) if n} for row in counts.matrix.toarray()]
+
+
+WORDS = ["The", "battery", "batteries,", "running", "runs", "is", "42", "café", "don't", "X-ray"]
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join), max_size=5))
+def test_counts_equal_a_word_by_word_count(texts):
+    analyzer = Analyzer.english()
+    expected = [Counter(filter(None, map(analyzer.term, analyzer.words(text)))) for text in texts]
+    assert counted(analyzer, texts) == expected
+
+
+def test_a_stop_file_removes_capitals_plurals_and_contractions(tmp_path):
+    file = tmp_path / "stop.txt"
+    file.write_bytes("\ufeff# our words\r\nAcme\r\ntickets\r\n\r\ny'all\r\n".encode())
+    analyzer = Analyzer({"english": ENGLISH}, read_stop_words(str(file)))
+    text = "Y’all don’t see ACME tickets, a ticket, our words, the system or the bill"
+    assert counted(analyzer, [text]) == [{"see": 1, "word": 1, "system": 1, "bill": 1}]
+
+
+def test_stems_follow_porters_paper():
+    pairs = {"caresses": "caress", "ponies": "poni", "relational": "relat", "dying": "dy", "s": "s", "mp3s": "mp3s"}
+    assert {word: stemmer("english")(word) for word in pairs} == pairs
+
+
+@pytest.mark.slow
+def test_stems_match_porters_reference_vocabulary(unpack):
+    folder = unpack("snowball") / "porter"
+    words, stems = ((folder / name).read_text().splitlines() for name in ("voc.txt", "output.txt"))
+    assert len(words) > 20_000
+    # The one word that the algorithm reduces to nothing, "s", stays as it is.
+    assert [stemmer("english")(word) for word in words] == [
+        stem or word for word, stem in zip(words, stems, strict=True)
+    ]
+
+
+def test_each_document_is_stemmed_in_its_own_language():
+    analyzer = Analyzer({"english": ENGLISH, "german": frozenset({"die", "war", "und", "der"})})
+    english, german = counted(analyzer, ["The war of the running dogs", "Die Häuser und der Garten"])
+    assert english == {"war": 1, "run": 1, "dog": 1}
+    assert german == {"haus": 1, "gart": 1}
+    assert Analyzer.from_dict(analyzer.as_dict()) == analyzer
+
+
+SENTENCES = {
+    "english": "The parcel did not arrive and we have to send it again",
+    "german": "Das Paket ist nicht angekommen und wir müssen es noch einmal schicken",
+    "french": "Le colis n'est pas arrivé et nous devons le renvoyer à la poste",
+    "spanish": "El paquete no ha llegado y tenemos que enviarlo otra vez por correo",
+    "russian": "Посылка не пришла, и мы должны отправить её ещё раз",
+    "japanese": "荷物が届かないので再送してください",
+    "chinese": "包裹没有到达请重新发送",
+    "thai": "พัสดุยังไม่มาถึง",
+}
+
+
+def test_languages_are_told_from_the_text(spark):
+    from docclust_spark.spark.stop_lists import stop_lists
+
+    lists = stop_lists(spark.sparkContext, STEMMED)
+
+    def chosen(*texts):
+        return choose_languages(language_votes(tokenize(pa.array(texts)), lists))
+
+    assert all(len(words) > 50 and stemmer(name)("information") for name, words in lists.items())
+    for language, sentence in SENTENCES.items():
+        assert chosen(sentence) == [language]
+    assert chosen(*[SENTENCES["german"]] * 9, SENTENCES["english"]) == ["german", "english"]
+    assert chosen("printer driver error") == ["english"]
+
+
+def test_language_names():
+    assert named_languages(["auto"]) is None
+    assert named_languages(["German,english", "thai"]) == ["german", "english", "thai"]
+    with pytest.raises(UsageError, match=r"'klingon'.*german"):
+        named_languages(["klingon"])
