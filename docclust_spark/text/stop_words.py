@@ -17,7 +17,8 @@ _ENGLISH = """
     am is are was were be been being have has had having do does did doing done
     can cannot could may might must shall should will would ought
     ain't aren't can't couldn't didn't doesn't don't hadn't hasn't haven't isn't mightn't mustn't needn't shan't
-    shouldn't wasn't weren't won't wouldn't arent cant couldnt didnt doesnt dont hasnt havent isnt shouldnt wasnt wouldnt
+    shouldn't wasn't weren't won't wouldn't arent cant couldnt didnt doesnt dont hasnt havent isnt shouldnt wasnt
+    wouldnt
     i'd i'll i'm i've im ive we'd we'll we're we've you'd you'll you're you've he'd he'll she'd she'll it'd it'll
     they'd they'll they're they've that'd that'll there'd there'll who'd who'll who've could've should've would've
     about above across after against along among amongst around as at before behind below beneath beside besides
