@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
     from docclust_spark.results.model import Model
+    from docclust_spark.search.searcher import Hit, Searcher
     from docclust_spark.spark.run import Run
 
 Location = str | os.PathLike[str]
@@ -81,6 +82,14 @@ class Result(ABC):
     def cluster_table(self) -> pa.Table:
         """The same rows as an Arrow table, which needs no Spark."""
 
+    def search(self, query: str, **options: Any) -> list[Hit]:
+        """The best documents for a query. Options: `top`, `ranking`, `cluster`, `selective` and `group`."""
+        return self._searcher.search(query, **options)
+
+    def similar(self, id: str | None = None, **options: Any) -> list[Hit]:
+        """The documents most like the one with this id, or like `text=`. Option: `top`."""
+        return self._searcher.similar(id, **options)
+
     @abstractmethod
     def save(self, path: Location, overwrite: bool = False) -> None:
         """Store the result as a folder, which appears whole or not at all."""
@@ -105,6 +114,12 @@ class Result(ABC):
     @property
     @abstractmethod
     def _stored(self) -> StoredResult: ...
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        from docclust_spark.search.searcher import Searcher
+
+        return Searcher(self._stored.folder)
 
     @cached_property
     def _spark(self) -> SparkSession:

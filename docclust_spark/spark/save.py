@@ -28,6 +28,11 @@ def save_run(run: Run, folder: Folder, progress: Progress) -> dict[str, Any]:
             write_tables(
                 run.blocks.map(lambda block: vector_rows(block, vocabulary.value)), VECTORS, folder / "vectors"
             )
+    if not run.settings.no_index:
+        from docclust_spark.spark.index import write_index
+
+        with progress.stage("index"):
+            run.manifest["index"] = write_index(run, folder / "index")
     write_manifest(folder, run.manifest)
     return run.manifest
 

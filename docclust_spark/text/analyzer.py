@@ -1,18 +1,20 @@
 """Words to terms: stop words go, the rest are stemmed."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from docclust_spark.text.stems import stemmer
+from docclust_spark.text.stems import stem
 from docclust_spark.text.stop_words import ENGLISH
 from docclust_spark.text.tokens import Tokens, split_words, tokenize
 
 if TYPE_CHECKING:
     from docclust_spark.text.counts import TermCounts
+
+_REMEMBERED_WORDS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Analyzer:
 
     def term(self, word: str, language: str | None = None) -> str | None:
         """A word's term, in the main language unless another is given; None for a stop word."""
-        return self._terms([word], language or self.languages[0])[0]
+        return self._terms(language or self.languages[0])[word]
 
     def count(self, texts: pa.Array | pa.ChunkedArray) -> "TermCounts":
         return self.count_tokens(tokenize(texts))
@@ -72,12 +74,28 @@ class Analyzer:
             ids = (np.cumsum(occurs) - 1)[pairs]
             parts = [tokens.words.filter(mask) for mask in np.split(occurs, len(self.stop_lists))]
         stems = [
-            pa.array(self._terms(words.to_pylist(), name), pa.string())
+            pa.array(list(map(self._terms(name).__getitem__, words.to_pylist())), pa.string())
             for name, words in zip(self.stop_lists, parts, strict=True)
         ]
         return count_terms(pa.concat_arrays(parts), pa.concat_arrays(stems), ids, tokens.offsets, counted)
 
-    def _terms(self, words: list[str], language: str) -> list[str | None]:
-        stem, stop_list = stemmer(language), self.stop_lists[language]
-        unwanted = set(map(stem, self.extra_stop_words))
-        return [None if word in stop_list or (term := stem(word)) in unwanted else term for word in words]
+    def _terms(self, language: str) -> "_Terms":
+        return _known_terms(language, self.stop_lists[language], self.extra_stop_words)
+
+
+class _Terms(dict[str, str | None]):
+    """Each word's term, or None for a stop word, worked out when the word is first met."""
+
+    def __init__(self, language: str, stop_list: frozenset[str], extra_stop_words: frozenset[str]) -> None:
+        self._language, self._stop_list = language, stop_list
+        self._unwanted = {stem(word, language) for word in extra_stop_words}
+
+    def __missing__(self, word: str) -> str | None:
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        term = None if word in self._stop_list else stem(word, self._language)
+        self[word] = None if term in self._unwanted else term
+        return self[word]
+
+
+_known_terms = lru_cache(maxsize=32)(_Terms)  # one for each process, so that it outlives a task

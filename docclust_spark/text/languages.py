@@ -12,7 +12,7 @@ from docclust_spark.errors import UsageError
 from docclust_spark.text.stems import STEMMED, UNSPACED
 from docclust_spark.text.tokens import Tokens
 
-_WORDS_READ = 48  # from the start of each document
+_WORDS_READ = 32  # from the start of each document
 _LEAD = 2  # stop words more than English has, which shares short words with most languages
 _LEAST_SHARE = 0.01
 
@@ -30,14 +30,14 @@ def named_languages(setting: Iterable[str]) -> list[str] | None:
 
 def stop_word_hits(tokens: Tokens, stop_lists: Iterable[frozenset[str]]) -> np.ndarray:
     """documents x lists: how many of a document's first words each list holds."""
-    return _hits(tokens, [_listed(tokens, words) for words in stop_lists])
+    return _hits(tokens, _listed(tokens.words, list(stop_lists)))
 
 
 def language_votes(tokens: Tokens, stop_lists: Mapping[str, frozenset[str]]) -> Counter[str]:
     """How many documents are clearly in each language. Those with no evidence count for none."""
-    marks = {name: _listed(tokens, stop_lists[name]) for name in sorted(stop_lists, key=lambda name: name != "english")}
-    marks |= {name: pc.match_substring_regex(tokens.words, script) for name, script in UNSPACED.items()}
-    names, hits = list(marks), _hits(tokens, list(marks.values()))
+    spaced = sorted(stop_lists, key=lambda name: name != "english")
+    marked = np.hstack([_listed(tokens.words, [stop_lists[name] for name in spaced]), _in_script(tokens.words)])
+    names, hits = [*spaced, *UNSPACED], _hits(tokens, marked)
     hits[hits[:, names.index("japanese")] > 0, names.index("chinese")] = 0  # Japanese has ideographs too
     best, most = hits.argmax(axis=1), hits.max(axis=1)
     clear = np.where(best == 0, most >= _LEAD, most >= hits[:, 0] + _LEAD)
@@ -50,12 +50,23 @@ def choose_languages(votes: Counter[str]) -> list[str]:
     return [name for name in ranked if votes[name] >= _LEAST_SHARE * votes.total()] or ["english"]
 
 
-def _listed(tokens: Tokens, words: frozenset[str]) -> pa.BooleanArray:
-    return pc.is_in(tokens.words, pa.array(list(words), pa.string()))
+def _listed(words: pa.StringArray, stop_lists: list[frozenset[str]]) -> np.ndarray:
+    """words x lists."""
+    known = list(frozenset().union(*stop_lists))
+    member = np.array([[word in listed for word in (*known, None)] for listed in stop_lists], np.float32).T
+    return member[pc.fill_null(pc.index_in(words, pa.array(known, pa.string())), len(known)).to_numpy()]
 
 
-def _hits(tokens: Tokens, marks: list[pa.BooleanArray]) -> np.ndarray:
-    marked = np.column_stack([mark.to_numpy(zero_copy_only=False) for mark in marks]).astype(np.float32)
+def _in_script(words: pa.StringArray) -> np.ndarray:
+    """words x unspaced languages."""
+    marked = np.zeros((len(words), len(UNSPACED)), np.float32)
+    rows = pc.indices_nonzero(pc.invert(pc.string_is_ascii(words)))
+    for column, script in enumerate(UNSPACED.values()):
+        marked[rows.to_numpy(), column] = pc.match_substring_regex(words.take(rows), script).to_numpy(False)
+    return marked
+
+
+def _hits(tokens: Tokens, marked: np.ndarray) -> np.ndarray:
     lengths = np.minimum(np.diff(tokens.offsets), _WORDS_READ)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     ids = tokens.ids[np.repeat(tokens.offsets[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1])]

@@ -1,7 +1,10 @@
 """NLTK's stemmers, which need no downloaded data."""
 
+import sys
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
+from importlib import import_module, util
+from types import ModuleType
 
 # The languages that have both an NLTK stemmer and a stop list.
 STEMMED = (
@@ -12,27 +15,39 @@ STEMMED = (
 UNSPACED = {"chinese": r"^\p{Han}", "japanese": r"[\p{Hiragana}\p{Katakana}]", "thai": r"^\p{Thai}"}
 
 _LONGEST_STEMMED = 40
+# Every rule of Porter's algorithm needs one of these endings.
+_PORTER_ENDINGS = ("s", "e", "y", "i", "ed", "ing", "al", "ll", "ful", "er", "ator", "ion", "ism", "ic", "nt", "ou")
 
 
-@cache
-def stemmer(language: str) -> Callable[[str], str]:
-    """A function from a word to its stem. Numbers, codes and addresses stay as they are."""
-    if language == "none":
-        return str
-
-    @lru_cache(maxsize=500_000)
-    def stem(word: str) -> str:
-        if len(word) > _LONGEST_STEMMED or not word.replace("'", "").isalpha():
-            return word
-        return _algorithm(language)(word) or word
-
-    return stem
-
-
-@cache
-def _algorithm(language: str) -> Callable[[str], str]:
-    from nltk.stem import PorterStemmer, SnowballStemmer  # slow to import, so only once a word needs it
-
+def stem(word: str, language: str) -> str:
+    """Numbers, codes and addresses stay as they are."""
+    if language == "none" or len(word) > _LONGEST_STEMMED or not word.replace("'", "").isalpha():
+        return word
     if language == "english" or language in UNSPACED:
-        return PorterStemmer(PorterStemmer.ORIGINAL_ALGORITHM).stem
-    return SnowballStemmer(language).stem
+        return (_porter()(word) or word) if word.endswith(_PORTER_ENDINGS) else word
+    return _snowball(language)(word) or word
+
+
+@cache
+def _porter() -> Callable[[str], str]:
+    stemmer = _import_alone("nltk.stem.porter").PorterStemmer
+    return stemmer(stemmer.ORIGINAL_ALGORITHM).stem
+
+
+@cache
+def _snowball(language: str) -> Callable[[str], str]:
+    return import_module("nltk.stem.snowball").SnowballStemmer(language).stem
+
+
+def _import_alone(name: str) -> ModuleType:
+    """Import one module of NLTK without its packages' `__init__`, which costs every worker a second."""
+    if "nltk" in sys.modules:
+        return import_module(name)
+    try:
+        for package in "nltk", "nltk.stem":
+            if spec := util.find_spec(package):
+                sys.modules[package] = util.module_from_spec(spec)
+        return import_module(name)
+    finally:  # so that a later `import nltk` gets all of it
+        for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == "nltk"]:
+            del sys.modules[loaded]

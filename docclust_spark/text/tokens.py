@@ -4,6 +4,7 @@ Arrow cuts a batch into chunks at spaces and plain punctuation. The Unicode rule
 chunk that needs them, so no Python code runs per token.
 """
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -21,24 +22,21 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myan
 _SIGN = rf"(?:[{_UNSPACED}&&\p{{L}}]\p{{M}}*)"
 _LETTER = rf"[\p{{L}}--{_UNSPACED}]"
 _RUN = rf"[{_LETTER}\p{{N}}][{_LETTER}\p{{N}}\p{{M}}]*"
-_WORD = regex.compile(
-    "|".join(
-        [
-            r"\n",  # ends a chunk
-            r"[a-z0-9][a-z0-9._+\-]{0,63}+@[a-z0-9\-]+(?:\.[a-z0-9\-]+)+",  # whole, so that no label shows its pieces
-            r"[0-9]+(?:\.[0-9]+)+",
-            r"(?:[cg]\+\+|[cf]#)",
-            r"(?:[cdjlmnst]|qu|un|[dns]?[aeu]ll)(?='[aeiouyhàâéèêîôœ])",  # elided article: l'école, dell'anno
-            rf"{_RUN}(?:'{_RUN})*",
-            rf"{_SIGN}+",
-        ]
-    ),
-    regex.V1,
+_SPECIAL = "|".join(
+    [
+        r"\n",  # ends a chunk
+        r"[a-z0-9][a-z0-9._+\-]{0,63}+@[a-z0-9\-]+(?:\.[a-z0-9\-]+)+",  # whole, so that no label shows its pieces
+        r"[0-9]+(?:\.[0-9]+)+",
+        r"[cg]\+\+|[cf]#",
+        r"(?:[cdjlmnst]|qu|un|[dns]?[aeu]ll)(?='[aeiouyhàâéèêîôœ])",  # elided article: l'école, dell'anno
+    ]
 )
+_WORD = regex.compile(rf"{_SPECIAL}|{_RUN}(?:'{_RUN})*|{_SIGN}+", regex.V1)
+_ASCII_WORD = re.compile(rf"{_SPECIAL}|[a-z0-9]+(?:'[a-z0-9]+)*")  # the same rule, three times as fast
 _HAS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
 _INNER_SIGN = regex.compile(rf"(?<={_SIGN}){_SIGN}(?={_SIGN})", regex.V1)
 _INVISIBLE = regex.compile(r"[\p{Cf}--\u200b]", regex.V1)  # soft hyphens and joiners; U+200B separates words
-_POSSESSIVE = regex.compile(r"'s\b(?<=\w's)")
+_POSSESSIVE = regex.compile(r"'s(?![\p{L}\p{M}\p{N}])(?<=[\p{L}\p{M}\p{N}]'s)")
 
 
 @dataclass(frozen=True)
@@ -66,11 +64,12 @@ def tokenize(texts: pa.Array | pa.ChunkedArray) -> Tokens:
 
 
 def _find_words(text: str) -> list[str]:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).replace("™", " ").replace("´", "'"))
-        text = text.replace("’", "'").replace("ʼ", "'").replace("İ", "i")
-        if _HAS_UNSPACED.search(text):
-            text = _INNER_SIGN.sub(r"\g<0> \g<0>", text)  # ABCD becomes the pairs AB BC CD
+    if text.isascii():
+        return _ASCII_WORD.findall(_POSSESSIVE.sub("", text.lower()))
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).replace("™", " ").replace("´", "'"))
+    text = text.replace("’", "'").replace("ʼ", "'").replace("İ", "i")
+    if _HAS_UNSPACED.search(text):
+        text = _INNER_SIGN.sub(r"\g<0> \g<0>", text)  # ABCD becomes the pairs AB BC CD
     return _WORD.findall(_POSSESSIVE.sub("", text.lower()))
 
 
@@ -86,12 +85,14 @@ def _words_of_chunks(chunks: pa.StringArray) -> tuple[pa.StringArray, pa.ListArr
     """The distinct words, and for each chunk the ids of its words."""
     trimmed = pc.ascii_trim(chunks, "'.-_")
     is_plain = pc.ascii_is_alnum(trimmed).to_numpy(zero_copy_only=False)
-    plain, other = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
-    found = pa.array(_find_words("\n".join(chunks.take(other).to_pylist())), pa.string())
+    is_ascii = pc.string_is_ascii(chunks).to_numpy(zero_copy_only=False)
+    plain, groups = np.flatnonzero(is_plain), [np.flatnonzero(is_ascii & ~is_plain), np.flatnonzero(~is_ascii)]
+    lines = ("\n".join([*chunks.take(group).to_pylist(), ""]) for group in groups)
+    found = pa.concat_arrays([pa.array(_find_words(text), pa.string()) for text in lines])
     is_break = pc.equal(found, "\n").to_numpy(zero_copy_only=False)
 
     words = pa.concat_arrays([trimmed.take(plain), found.filter(~is_break)])
-    owners = np.concatenate([plain, other[np.cumsum(is_break)[~is_break]]])
+    owners = np.concatenate([plain, np.concatenate(groups)[np.cumsum(is_break)[~is_break]]])
     kept = np.flatnonzero(pc.utf8_length(words).to_numpy() <= LONGEST_WORD)
     kept = kept[np.argsort(owners[kept], kind="stable")]
     encoded = words.take(kept).dictionary_encode()

@@ -49,7 +49,7 @@ class Vocabulary:
         """documents x terms, in float32. Rows have unit length, or are empty when no term of theirs is here."""
         column = pc.fill_null(pc.index_in(counts.terms, self.terms), len(self)).to_numpy()
         columns = column.take(counts.matrix.indices)  # stays sorted, since both lists of terms are
-        weights = self._tf(counts.matrix.data) * np.append(self.idf, np.float32(0)).take(columns)
+        weights = self.tf(counts.matrix.data) * np.append(self.idf, np.float32(0)).take(columns)
         shape = (counts.matrix.shape[0], len(self))
         vectors = sparse.csr_array((weights, columns, counts.matrix.indptr.copy()), shape=shape)
         vectors.eliminate_zeros()
@@ -61,7 +61,8 @@ class Vocabulary:
         vectors.data /= GRID
         return vectors
 
-    def _tf(self, counts: np.ndarray) -> np.ndarray:
+    def tf(self, counts: np.ndarray) -> np.ndarray:
+        """The weight of each count, before IDF."""
         if self.weighting == "log":
             return (1 + np.log(np.arange(counts.max(initial=0) + 1).clip(1))).astype(np.float32).take(counts)
         return counts.astype(np.float32) if self.weighting == "raw" else np.ones(len(counts), np.float32)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from docclust_spark.errors import UsageError
 from docclust_spark.text.analyzer import Analyzer
 from docclust_spark.text.languages import choose_languages, language_votes, named_languages
-from docclust_spark.text.stems import STEMMED, stemmer
+from docclust_spark.text.stems import STEMMED, stem
 from docclust_spark.text.stop_words import ENGLISH, read_stop_words
 from docclust_spark.text.tokens import tokenize
 
@@ -41,7 +41,7 @@ def test_a_stop_file_removes_capitals_plurals_and_contractions(tmp_path):
 
 def test_stems_follow_porters_paper():
     pairs = {"caresses": "caress", "ponies": "poni", "relational": "relat", "dying": "dy", "s": "s", "mp3s": "mp3s"}
-    assert {word: stemmer("english")(word) for word in pairs} == pairs
+    assert {word: stem(word, "english") for word in pairs} == pairs
 
 
 @pytest.mark.slow
@@ -50,8 +50,8 @@ def test_stems_match_porters_reference_vocabulary(unpack):
     words, stems = ((folder / name).read_text().splitlines() for name in ("voc.txt", "output.txt"))
     assert len(words) > 20_000
     # The one word that the algorithm reduces to nothing, "s", stays as it is.
-    assert [stemmer("english")(word) for word in words] == [
-        stem or word for word, stem in zip(words, stems, strict=True)
+    assert [stem(word, "english") for word in words] == [
+        known or word for word, known in zip(words, stems, strict=True)
     ]
 
 
@@ -83,7 +83,7 @@ def test_languages_are_told_from_the_text(spark):
     def chosen(*texts):
         return choose_languages(language_votes(tokenize(pa.array(texts)), lists))
 
-    assert all(len(words) > 50 and stemmer(name)("information") for name, words in lists.items())
+    assert all(len(words) > 50 and stem("information", name) for name, words in lists.items())
     for language, sentence in SENTENCES.items():
         assert chosen(sentence) == [language]
     assert chosen(*[SENTENCES["german"]] * 9, SENTENCES["english"]) == ["german", "english"]
