@@ -2,7 +2,13 @@
 
 from dataclasses import dataclass
 
+from docclust_spark.settings.option import option
+
 
 @dataclass(frozen=True, kw_only=True)
 class LabellingSettings:
     """How to name clusters."""
+
+    categories: str | None = option(None, "TOML file of named categories, each with words that seed a cluster", "FILE")
+    label_length: int = option(3, "words or phrases in a label", "N", ge=1, le=10)
+    mask: bool = option(True, "mask e-mail addresses and long numbers in the report and in `show`")

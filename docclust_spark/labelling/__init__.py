@@ -1,0 +1,1 @@
+"""Names for clusters: terms, phrases, a hierarchy, and the categories that users give."""

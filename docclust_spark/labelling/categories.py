@@ -1,0 +1,77 @@
+"""Categories that a user names in a TOML file: each seeds a cluster, and gives it its name."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from docclust_spark.errors import UsageError
+from docclust_spark.text.analyzer import Analyzer
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+_EXAMPLE = """Write TOML, with a table for each group of categories:
+  Delivery = ["parcel", "courier"]
+  [Billing]
+  "Late refunds" = ["refund", "money back"]"""
+_DEEPEST = 10
+
+
+@dataclass(frozen=True)
+class Category:
+    name: tuple[str, ...]  # the groups that it is in, outermost first, then its own name
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " / ".join(self.name)
+
+
+def read_categories(path: str) -> list[Category]:
+    """The categories of a file, in its order."""
+    try:
+        table = tomllib.loads(Path(path).expanduser().read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read the categories file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"The categories file {path} is not UTF-8. Save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"Cannot read the categories file {path}: {error}. {_EXAMPLE}") from None
+    if not table:
+        raise UsageError(f"The categories file {path} names no category. {_EXAMPLE}")
+    return list(_categories(table, (), path))
+
+
+def _categories(table: dict[str, Any], parents: tuple[str, ...], path: str) -> Iterator[Category]:
+    for key, value in table.items():
+        name = (*parents, key)
+        if not key.strip() or len(name) > _DEEPEST:
+            raise UsageError(f"In {path}, every category needs a name, and can be at most {_DEEPEST} levels deep.")
+        words = [value] if isinstance(value, str) else value
+        if isinstance(value, dict) and value:
+            yield from _categories(value, name, path)
+        elif isinstance(words, list) and all(isinstance(word, str) for word in words):
+            yield Category(name, tuple(words) or (key,))
+        else:
+            raise UsageError(f"In {path}, the category {' / '.join(name)} needs a list of words. {_EXAMPLE}")
+
+
+def seed_vectors(categories: list[Category], analyzer: Analyzer, vocabulary: Vocabulary) -> sparse.csr_matrix:
+    """categories x terms. A row is empty where the vocabulary has none of a category's words."""
+    texts = pa.array(["\n".join(category.words) for category in categories])
+    # A few words do not tell their language, so they are stemmed in each of the corpus's.
+    languages = (Analyzer({name: stop}, analyzer.extra_stop_words) for name, stop in analyzer.stop_lists.items())
+    seeds = sparse.csr_matrix(sum(vocabulary.weigh(language.count(texts)) for language in languages))
+    if not seeds.nnz:
+        raise UsageError("No word of any category is among the terms of these documents. Choose words that they use.")
+    return seeds
+
+
+def name_clusters(categories: list[Category], origins: np.ndarray) -> tuple[dict[int, tuple[str, ...]], list[str]]:
+    """The names of the clusters that grew from categories, by row, and a warning for each category with none."""
+    names = {row: categories[seed].name for row, seed in enumerate(origins.tolist()) if seed >= 0}
+    unused = (category for category in categories if category.name not in names.values())
+    return names, [f"the category {category} has no cluster: too few documents use its words" for category in unused]

@@ -1,0 +1,22 @@
+"""Hide e-mail addresses and long numbers in text that is shown to people."""
+
+import re
+
+_LETTER = r"[^\W\u2e80-\u9fff]"  # not Chinese or Japanese, where no space sets an address apart
+_LOCAL = rf"(?:{_LETTER}|[.%+'’=-])"
+# The look-behind keeps the search linear. No dot is needed after the @, since snippets are cut anywhere.
+_ADDRESS = re.compile(rf"(?<!{_LOCAL}){_LOCAL}++[@＠](?:{_LETTER}(?:[.-]*{_LETTER})*|(?=…|$))")
+_DIGITS = re.compile(r"[+(]{0,2}\d(?:[ \u00a0\u202f./()\u2010-\u2013-]{0,3}\d)*")
+_YEAR = r"(?:19|20)\d\d"
+_DATE = re.compile(rf"\(?(?:{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR}|{_YEAR}[-–/]{_YEAR})(?: \d\d?)?")
+_LONG = 6  # digits; years, prices and most postcodes are shorter
+
+
+def mask(text: str) -> str:
+    """The text with `[e-mail]` for each address and `[number]` for each phone, card, account or order number."""
+    return _DIGITS.sub(_mask_number, _ADDRESS.sub("[e-mail]", text))
+
+
+def _mask_number(match: re.Match[str]) -> str:
+    number = match[0]
+    return number if sum(map(str.isdigit, number)) < _LONG or _DATE.fullmatch(number) else "[number]"

@@ -1,0 +1,88 @@
+"""The terms that describe a cluster or a group of clusters, and those that set it apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+PROFILE_TERMS = 300
+MIN_LIFT = 2.0  # a term that is less than twice as heavy here as elsewhere is common to the clusters
+MAX_LIFT = 100.0  # beyond this, rarer elsewhere is no better
+_GROUP_TERMS = 30
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The terms that may name one cluster, best for a label first."""
+
+    columns: np.ndarray
+    weight: np.ndarray  # mean TF-IDF weight in the cluster
+    lift: np.ndarray  # that, over the mean weight in all other clusters
+
+
+class Profiles:
+    """Every cluster's heaviest terms, from the sums of their vectors (clusters x terms)."""
+
+    def __init__(self, sums: sparse.csr_array, sizes: np.ndarray) -> None:
+        self.sizes = sizes
+        self.totals = np.bincount(sums.indices, sums.data, sums.shape[1])
+        self.weights = _heaviest(sums, PROFILE_TERMS)
+        self.weights.data /= np.repeat(np.maximum(sizes, 1), np.diff(self.weights.indptr))
+        self.peak = np.zeros(sums.shape[1])
+        np.maximum.at(self.peak, self.weights.indices, self.weights.data)
+
+    def of_cluster(self, row: int, clarity: np.ndarray) -> Profile:
+        """`clarity` says how well each term reads, from 0 (never to be shown) to 1."""
+        entries = slice(*self.weights.indptr[row : row + 2])
+        columns, weight = self.weights.indices[entries], self.weights.data[entries]
+        lift = self._lift(columns, weight, self.sizes[row])
+        # A term's part in the divergence from the other clusters, less where another has the better claim to it.
+        score = weight * np.log1p(lift) * np.sqrt(weight / self.peak[columns])
+        best = _rank(score, lift, clarity[columns])
+        return Profile(columns[best], weight[best], lift[best])
+
+    def of_group(self, rows: list[int], clarity: np.ndarray) -> list[tuple[int, int]]:
+        """Terms for a group's label, each with the cluster that it weighs most in.
+
+        Terms that the members share come first. Each next term speaks for the members least spoken for so far.
+        """
+        members, sizes = self.weights[rows].tocoo(), self.sizes[rows]
+        columns, place = np.unique(members.col, return_inverse=True)
+        weight = np.bincount(place, members.data * sizes[members.row], len(columns)) / max(sizes.sum(), 1)
+        lift = self._lift(columns, weight, sizes.sum())
+        top = np.zeros(len(rows))
+        np.maximum.at(top, members.row, members.data)
+        strength = sparse.csc_array((members.data / top[members.row], (members.row, place)), (len(rows), len(columns)))
+        need = np.sqrt(sizes)
+        best = _rank((need @ strength) * np.log1p(lift), lift, clarity[columns])[: 2 * _GROUP_TERMS]
+        strength, worth, ranked = strength[:, best].toarray(), (np.log1p(lift) * clarity[columns])[best], []
+        for _ in range(min(_GROUP_TERMS, len(best))):
+            choice = int(np.argmax(np.where(worth > 0, (need @ strength**0.75) * worth, -1)))
+            ranked.append((int(columns[best[choice]]), rows[int(strength[:, choice].argmax())]))
+            need, worth[choice] = need * (1 - 0.7 * strength[:, choice]), 0
+        return ranked
+
+    def _lift(self, columns: np.ndarray, weight: np.ndarray, size: int) -> np.ndarray:
+        elsewhere = (self.totals[columns] - weight * size) / max(self.sizes.sum() - size, 1)
+        return weight / np.maximum(elsewhere, weight / MAX_LIFT + 1e-30)
+
+
+def _rank(score: np.ndarray, lift: np.ndarray, clarity: np.ndarray) -> np.ndarray:
+    """Positions by falling score. Common terms serve only where nothing sets the cluster apart."""
+    apart = (clarity > 0) & (lift >= MIN_LIFT)
+    places = np.flatnonzero(apart if apart.any() else clarity)
+    return places[np.argsort(-(score * clarity)[places], kind="stable")]
+
+
+def _heaviest(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """The `count` largest positive entries of each row. Ties go to the lower column."""
+    kept = []
+    for start, end in zip(matrix.indptr[:-1], matrix.indptr[1:], strict=True):
+        values = matrix.data[start:end]
+        floor = np.partition(values, -count)[-count] if len(values) > count else 0
+        places = start + np.flatnonzero((values >= floor) & (values > 0))
+        places = places[np.lexsort((matrix.indices[places], -matrix.data[places]))[:count]]
+        kept.append(places[np.argsort(matrix.indices[places])])
+    indptr = np.cumsum([0, *map(len, kept)])
+    places = np.concatenate(kept)
+    return sparse.csr_array((matrix.data[places], matrix.indices[places], indptr), matrix.shape, dtype=np.float64)
