@@ -1,0 +1,102 @@
+"""`docclust search`."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from docclust_spark.cli.hits import print_hits, print_json
+from docclust_spark.errors import UsageError
+from docclust_spark.search.rankings import K1, B
+from docclust_spark.search.searcher import RANKINGS, EmptyQueryError, Searcher
+from docclust_spark.search.syntax import MalformedQueryError
+from docclust_spark.search.trec import read_queries, run_lines
+from docclust_spark.storage.publish import open_result
+from docclust_spark.terminal import printable
+
+T = TypeVar("T")
+_BOOLEAN_SYNTAX = re.compile(r'\b(AND|OR|NOT)\b|".+"')
+_RUN_LINE = re.compile(rb"\S+\s+Q?0\s+\S+\s+\d+\s+\S+\s+\S+\s*|")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("result", metavar="RESULT", help="a result of `docclust cluster`")
+    parser.add_argument("query", nargs="?", help="what to look for, in quotes")
+    parser.add_argument("--top", type=int, metavar="N", help="hits (default: 10; 50 with --group; 1000 with --trec)")
+    parser.add_argument("--ranking", choices=RANKINGS, default=RANKINGS[0], help="default: %(default)s")
+    parser.add_argument("--cluster", type=int, metavar="ID", help="search only this cluster")
+    parser.add_argument(
+        "--selective",
+        type=float,
+        nargs="?",
+        const=0.2,
+        metavar="SHARE",
+        help="search only the clusters closest to the query, up to this share of the documents (default: 0.2)",
+    )
+    parser.add_argument("--group", action="store_true", help="cluster the hits and label the groups")
+    parser.add_argument("--json", action="store_true", help="print the hits as a JSON array")
+    parser.add_argument("--queries", metavar="FILE.tsv", help="many queries, a line each: id, tab, query")
+    parser.add_argument("--trec", metavar="RUN", help="write the hits of --queries as a TREC run; - prints it")
+    parser.add_argument("--k1", type=float, default=K1, help="BM25's saturation of repeats (default: %(default)s)")
+    parser.add_argument("--b", type=float, default=B, help="BM25's correction for length (default: %(default)s)")
+
+
+def run(args: argparse.Namespace) -> None:
+    _check(args)
+    searcher = Searcher(open_result(args.result))
+    options: dict[str, Any] = {name: getattr(args, name) for name in ("ranking", "cluster", "selective", "k1", "b")}
+    options["top"] = (1000 if args.trec else 50 if args.group else 10) if args.top is None else args.top
+    search = partial(searcher.search, group=args.group, **options)
+    if args.trec:
+        answers = _answers(args.queries, partial(searcher.rank, **options))
+        tag = f"docclust-{args.ranking}"
+        _write_run(args.trec, ["".join(run_lines(name, ranked.ids, ranked.scores, tag)) for name, ranked in answers])
+    elif args.queries:
+        print_json({"query": name, **vars(hit)} for name, hits in _answers(args.queries, search) for hit in hits)
+    else:
+        print_hits(search(args.query), args.json)
+        if args.ranking != "boolean" and _BOOLEAN_SYNTAX.search(args.query):
+            print("AND, OR, NOT and quoted phrases take effect only with --ranking boolean.", file=sys.stderr)
+
+
+def _check(args: argparse.Namespace) -> None:
+    if (args.query is None) == (args.queries is None):
+        raise UsageError("Give either a query, or a file of queries with --queries.")
+    if args.trec and (not args.queries or args.json or args.group):
+        raise UsageError("--trec needs --queries FILE.tsv, and does not go with --json or --group.")
+    if args.queries and not (args.trec or args.json):
+        raise UsageError("--queries needs --trec RUN or --json.")
+    if args.trec not in (None, "-"):
+        path = Path(args.trec).expanduser()
+        if path.is_dir() or not path.parent.is_dir():
+            raise UsageError(f"Cannot write {path}. Name a file in a local folder that exists.")
+        if path.is_file():
+            with path.open("rb") as existing:
+                if not _RUN_LINE.fullmatch(existing.readline(4096)):
+                    raise UsageError(f"{path} exists and is not a TREC run, so it will not be replaced. Name another.")
+    if args.config:
+        from docclust_spark.cli.options import given_in  # slow to import, and no setting applies to a search
+
+        given_in(args)
+
+
+def _answers(path: str, answer: Callable[[str], T]) -> Iterator[tuple[str, T]]:
+    for name, query in read_queries(path).items():
+        try:
+            yield name, answer(query)
+        except EmptyQueryError as error:
+            print(printable(f"Query {name} has no hits. {error}"), file=sys.stderr)
+        except MalformedQueryError as error:
+            raise UsageError(f"{path}, query {name}: {error}") from None
+
+
+def _write_run(target: str, chunks: list[str]) -> None:
+    """Called once every query is answered, so that a failure leaves no partial run."""
+    if target == "-":
+        sys.stdout.writelines(chunks)
+    else:
+        with Path(target).expanduser().open("w", encoding="utf-8") as file:
+            file.writelines(chunks)

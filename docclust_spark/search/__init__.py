@@ -1,0 +1,1 @@
+"""The inverted index: how it is built, and searching it with no JVM."""

@@ -1,0 +1,77 @@
+"""The `clusters` ranking. Documents on one topic tend to be relevant together, so each gains from its company.
+
+Every step only adds to a score, and only documents that hold a term of the query are scored.
+"""
+
+import numpy as np
+
+from docclust_spark.search.index import Index, Rows
+from docclust_spark.search.rankings import Matches
+
+CLUSTER_WEIGHT = 0.1
+POOL = 200  # the best distinct documents, which are compared with one another
+FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 10, 50, 0.5
+NEIGHBOURS, NEIGHBOUR_WEIGHT = 10, 2.0
+
+
+def with_evidence(index: Index, matches: Matches) -> Matches:
+    """BM25's matches, scored again. The best scores 1."""
+    if not len(matches.documents):
+        return matches
+    scores = _scaled(matches.scores.astype(np.float64))
+    bounds = matches.documents.searchsorted(index.layout.fine_starts)
+    means = np.diff(np.append(0, np.cumsum(scores))[bounds]) / index.layout.fine_divisors
+    scores = _scaled(scores + CLUSTER_WEIGHT * np.repeat(_scaled(means), np.diff(bounds)))
+
+    members, originals, original_of = _pool(index, Matches(matches.documents, scores))
+    vectors, pooled = index.vectors(matches.documents[originals]), scores[originals]
+    owners = np.repeat(np.arange(len(pooled)), np.diff(vectors.offsets))
+    vectors = vectors._replace(terms=np.unique(vectors.terms, return_inverse=True)[1])
+    pooled = pooled + FEEDBACK_WEIGHT * _scaled(_feedback(vectors, owners, pooled))
+    scores[members] = (pooled + NEIGHBOUR_WEIGHT * _neighbourhood(vectors, owners, pooled))[original_of]
+    return Matches(matches.documents, _scaled(scores))
+
+
+def _pool(index: Index, matches: Matches) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The positions of the pool's documents; of one from each set of copies; and each document's set.
+
+    Copies are no evidence for one another. They are adjacent in the index, and score alike.
+    """
+    count = POOL
+    while True:
+        leading = matches.leading(count)
+        fingerprints = index.take("fingerprint", matches.documents[leading])
+        is_first = np.append(True, fingerprints[1:] != fingerprints[:-1])
+        if is_first.sum() >= POOL or len(leading) == len(matches.scores):
+            break
+        count = 2 * len(leading)
+    firsts, sets = leading[is_first], np.cumsum(is_first) - 1
+    kept = np.sort(np.argsort(-matches.scores[firsts], kind="stable")[:POOL])
+    inside = np.isin(sets, kept, kind="table")
+    return leading[inside], firsts[kept], kept.searchsorted(sets[inside])
+
+
+def _feedback(vectors: Rows, owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How well each document matches the heaviest terms of the best few (after Rocchio, 1971)."""
+    say = scores**4  # so a clear leader has nearly all the say, and keeps its place
+    say[np.argsort(-scores, kind="stable")[FEEDBACK_DOCUMENTS:]] = 0
+    centroid = np.bincount(vectors.terms, vectors.weights * say[owners])
+    centroid[np.argsort(-centroid, kind="stable")[FEEDBACK_TERMS:]] = 0
+    return np.bincount(owners, np.sqrt(vectors.weights) * centroid[vectors.terms], len(scores))
+
+
+def _neighbourhood(vectors: Rows, owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The mean score of each document's nearest neighbours, itself among them, weighted by their cosines."""
+    is_shared = np.bincount(vectors.terms) > 1
+    cells = is_shared[vectors.terms]
+    dense = np.zeros((len(scores), is_shared.sum()))  # in float64 the products of grid weights are exact
+    dense[owners[cells], (np.cumsum(is_shared) - 1)[vectors.terms[cells]]] = vectors.weights[cells]
+    cosines = dense @ dense.T
+    np.fill_diagonal(cosines, 1)
+    if len(scores) > NEIGHBOURS:
+        cosines *= cosines >= np.partition(cosines, -NEIGHBOURS)[:, [-NEIGHBOURS]]
+    return (cosines * scores).sum(axis=1) / cosines.sum(axis=1)
+
+
+def _scaled(values: np.ndarray) -> np.ndarray:
+    return values / (values.max() or 1)

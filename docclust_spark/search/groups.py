@@ -1,0 +1,38 @@
+"""Clustering a page of hits on the spot."""
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from docclust_spark.blocks import OPENING
+from docclust_spark.clustering.fit import cluster_vectors
+from docclust_spark.clustering.sums import Totals
+from docclust_spark.labelling.describe import describe
+from docclust_spark.settings.labelling import LabellingSettings
+from docclust_spark.text.analyzer import Analyzer
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+UNGROUPED = "other"
+
+
+def group_hits(
+    vectors: sparse.csr_array,
+    texts: list[str],
+    vocabulary: Vocabulary,
+    analyzer: Analyzer,
+    settings: LabellingSettings,
+) -> list[tuple[int, str]]:
+    """The group and its label for each hit. Hits come best first, and groups are numbered by their best, from 1."""
+    keys = [(row.indices.tobytes(), row.data.tobytes()) for row in (vectors[[hit]] for hit in range(len(texts)))]
+    first: dict[tuple[bytes, bytes], int] = {}
+    distinct, copy_of = np.unique([first.setdefault(key, hit) for hit, key in enumerate(keys)], return_inverse=True)
+    matrix = sparse.csr_matrix(vectors[distinct])
+    groups, labels = cluster_vectors(matrix), {-1: UNGROUPED}
+    if (found := np.unique(groups[groups >= 0])).size:
+        groups = np.where(groups >= 0, found.searchsorted(groups), -1)
+        totals = Totals.of(matrix, groups, len(found))
+        openings = pa.array([texts[hit][:OPENING] for hit in distinct])
+        described = describe(totals.sums, totals.sizes, vocabulary, analyzer, openings, groups, {}, settings)
+        labels |= dict(enumerate(described["label"].to_pylist()))
+    numbers: dict[int, int] = {}
+    return [(numbers.setdefault(group, len(numbers) + 1), labels[group]) for group in groups[copy_of].tolist()]

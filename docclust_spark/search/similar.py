@@ -1,0 +1,52 @@
+"""The documents nearest to a TF-IDF vector, by exact cosine."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from docclust_spark.search.index import Index, Rows
+from docclust_spark.search.rankings import Matches, add_up
+from docclust_spark.search.wording import Wording
+from docclust_spark.text.counts import TermCounts
+from docclust_spark.weighting.vocabulary import Vocabulary
+
+_ROUNDING = 1e-3  # far more than a cosine from the postings can differ from one of the stored vectors
+
+
+def as_matrix(rows: Rows, vocabulary: Vocabulary) -> sparse.csr_array:
+    return sparse.csr_array(tuple(rows), shape=(len(rows.offsets) - 1, len(vocabulary)))
+
+
+def text_vector(text: str, wording: Wording, vocabulary: Vocabulary) -> sparse.csr_array:
+    if len(wording.analyzer.languages) > 1:  # the table of words cannot say which language's stem is meant
+        return vocabulary.weigh(wording.analyzer.count(pa.array([text.encode(errors="replace").decode()])))
+    counts = dict(sorted(Counter(wording.terms(text)).items()))
+    matrix = sparse.csr_array(np.array([list(counts.values())], np.int32))
+    return vocabulary.weigh(TermCounts(pa.array(list(counts), pa.string()), matrix, pa.table({})))
+
+
+def nearest(
+    index: Index, vocabulary: Vocabulary, vector: sparse.csr_array, top: int, allowed: np.ndarray
+) -> tuple[Matches, np.ndarray]:
+    """At least the best `top` of the `allowed` documents, one from each set of copies, and the size of each set."""
+
+    def gains(term: str, weight: float) -> tuple[np.ndarray, np.ndarray]:
+        entry = index.term(term)
+        assert entry is not None
+        documents, frequencies = index.postings(entry)
+        return documents, vocabulary.tf(frequencies) * weight
+
+    terms = vocabulary.terms.take(vector.indices).to_pylist()
+    found = add_up(index, map(gains, terms, vector.data * vocabulary.idf[vector.indices]))
+    found = found.only(allowed[found.documents])
+    fingerprints = index.column("fingerprint")[found.documents]
+    is_first = np.ones(len(fingerprints), bool)
+    is_first[1:] = fingerprints[1:] != fingerprints[:-1]
+    sizes = np.diff(np.append(np.flatnonzero(is_first), len(is_first)))
+
+    documents, products = found.only(is_first)
+    leading = Matches(documents, products / index.column("vector_norm")[documents]).leading(top, _ROUNDING)
+    cosines = as_matrix(index.vectors(documents[leading]), vocabulary) @ vector.toarray()[0].astype(np.float64)
+    return Matches(documents[leading], np.minimum(cosines, 1)), sizes[leading]

@@ -1,0 +1,107 @@
+"""Writing `index/`: one shuffle brings documents together by fine cluster, and a second their postings by term."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+from pyspark import RDD
+from threadpoolctl import threadpool_limits
+
+from docclust_spark.blocks import Block
+from docclust_spark.search.fine import fine_centroids
+from docclust_spark.search.layout import Layout
+from docclust_spark.search.lookup import lookup_file, split_by_key
+from docclust_spark.search.pieces import (
+    Piece,
+    distinct_rows,
+    document_numbers,
+    merged_runs,
+    shard_files,
+    spellings,
+    text_file,
+)
+from docclust_spark.search.plain import part_name
+from docclust_spark.search.postings import Inverted, invert, posting_files
+from docclust_spark.spark.caching import Held
+from docclust_spark.spark.reduce import gather, merge_by_key
+from docclust_spark.spark.run import Placed, Run
+from docclust_spark.spark.write import write_files
+from docclust_spark.storage.folder import Folder
+
+File = tuple[str, bytes]
+
+
+def write_index(run: Run, folder: Folder) -> dict[str, Any]:
+    """Fill `folder`, which is a result's `index/`, and return facts for the manifest."""
+    with threadpool_limits(1):
+        centroids = fine_centroids(run.sample, run.corpus.size, run.settings.seed)
+    with Held(run.held.context) as held:
+        vocabulary, fine, k = held.broadcast(run.model.vocabulary), held.broadcast(centroids), centroids.k
+
+        def to_pieces(part: Iterable[tuple[tuple[Block, Placed], int]]) -> Iterator[Piece]:
+            return merged_runs(
+                Piece.of(block, number, placed.documents["cluster"], vocabulary.value, fine.value)
+                for (block, placed), number in part
+                if len(block.documents)
+            )
+
+        pieces = held.cache(run.blocks.zip(run.placed).zipWithUniqueId().mapPartitions(to_pieces))
+        sizes: Any = gather(pieces.map(lambda piece: piece.sizes(k + 1)))
+        layout = Layout.plan(sizes[0], sizes[1], has_text=not run.settings.no_text)
+
+        by_shard = pieces.flatMap(lambda piece: piece.by_shard(layout))
+        shards = grouped(by_shard, layout.shards).mapValues(lambda parts: Piece.merge(parts).in_index_order())
+        files = [
+            shards.flatMap(lambda shard: shard_files(*shard, layout, vocabulary.value)),
+            _files_by_term(shards, layout),
+            _files_by_word(run.blocks, layout.parts),
+        ]
+        if layout.has_text:
+            numbered = run.blocks.zipWithUniqueId().filter(lambda pair: len(pair[0].documents) > 0)
+            files.append(numbered.map(lambda pair: text_file(*pair)))
+        for group in files:
+            write_files(group, folder)
+    (folder / "index.json").write_bytes(layout.to_json())
+    return {"fine_clusters": k, "postings": int(sizes[1].sum()), "text": layout.has_text}
+
+
+def grouped(pairs: RDD[tuple[int, Any]], keys: int) -> RDD[tuple[int, list[Any]]]:
+    """The values of each key, in a partition of its own. `groupByKey` would spill and pickle them again."""
+
+    def group(key: int, part: Iterable[tuple[int, Any]]) -> list[tuple[int, list[Any]]]:
+        values = [value for _, value in part]
+        return [(key, values)] if values else []
+
+    return pairs.partitionBy(keys).mapPartitionsWithIndex(group)
+
+
+def _files_by_term(shards: RDD[tuple[int, Piece]], layout: Layout) -> RDD[File]:
+    """The postings, and the table of ids, which is divided in the same way."""
+
+    def deal(numbered: tuple[int, Piece]) -> Iterator[tuple[int, tuple[Inverted, pa.Table]]]:
+        shard, piece = numbered
+        ids = pa.table({"id": piece.documents["id"], "document": document_numbers(shard, layout)})
+        for (part, inverted), (_, rows) in zip(invert(*numbered, layout), split_by_key(ids, layout.parts), strict=True):
+            yield part, (inverted, rows)
+
+    def encode(numbered: tuple[int, list[tuple[Inverted, pa.Table]]]) -> Iterator[File]:
+        part, dealt = numbered
+        yield from posting_files(part, [inverted for inverted, _ in dealt])
+        yield part_name("ids", part), lookup_file(pa.concat_tables(ids for _, ids in dealt))
+
+    return grouped(shards.flatMap(deal), layout.parts).flatMap(encode)
+
+
+def _files_by_word(blocks: RDD[Block], parts: int) -> RDD[File]:
+    """Each word's term, and each term's words, so that a search needs no stemmer."""
+
+    def deal(part: Iterable[Block]) -> Iterator[tuple[str, pa.Table]]:
+        for _, table in merge_by_key(((0, spellings(block)) for block in part), distinct_rows):
+            for name, columns in ("words", ["word", "term"]), ("spellings", ["term", "word"]):
+                for number, rows in split_by_key(table.select(columns), parts):
+                    yield part_name(name, number), rows
+
+    def encode(part: Iterable[tuple[str, pa.Table]]) -> Iterator[File]:
+        return ((name, lookup_file(table)) for name, table in merge_by_key(part, distinct_rows))
+
+    return blocks.mapPartitions(deal).partitionBy(min(2 * parts, blocks.getNumPartitions())).mapPartitions(encode)
