@@ -1,6 +1,7 @@
 """The report."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from docclust_spark.settings.option import option
 
@@ -10,6 +11,6 @@ class ReportSettings:
     """The report."""
 
     date: str | None = option(None, "keep this date field, and chart cluster sizes over time", "FIELD")
-    date_format: str | None = option(
-        None, "how dates such as 03/04/25 are spelt: dmy, mdy, ymd, or a strptime pattern", "SPELLING"
+    date_order: Literal["auto", "dmy", "mdy", "ymd"] = option(
+        "auto", "order of day, month and year in dates such as 03/04/25, where the dates do not show it"
     )

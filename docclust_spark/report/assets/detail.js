@@ -1,0 +1,81 @@
+// The panel that describes the selected cluster.
+
+function drawDetail() {
+  const cluster = state.selected;
+  const part = (title, content) => (content.length === 0 ? [] : [element("h3", {}, title), content]);
+  const examples = (documents) => documents.map((example) => exampleCard(example, cluster));
+  const nearest = cluster.nearest.map((id) => element("li", {}, nodeLink(clusters.get(id))));
+  const content = element(
+    "div",
+    {},
+    detailHeading(cluster),
+    part("Terms, by weight", bars(cluster.terms, (weight) => weight.toFixed(2))),
+    part("Phrases, by share of sampled documents", bars(cluster.phrases, percent)),
+    part("Words that set it apart", cluster.distinctive.join(", ")),
+    part("Typical documents", examples(cluster.typical)),
+    part("Borderline documents", examples(cluster.borderline)),
+    part("Nearest clusters", nearest.length ? element("ul", {}, nearest) : []),
+    data.time?.counts[cluster.id] && part(`By ${data.time.period}`, sparkline(data.time.counts[cluster.id])),
+    data.fields.flatMap((field) => part(`By ${field.name}`, bars(commonest(field, cluster), percent))),
+  );
+  byId("detail").style = `--colour: ${cluster.colour}`;
+  byId("detail").replaceChildren(content);
+  byId("detail").scrollTop = 0;
+}
+
+function detailHeading(cluster) {
+  const link = element("a", { href: `#${cluster.key}`, id: "link", title: "A link to this cluster" }, `Cluster ${cluster.id}`);
+  const close = element("button", { id: "close", onclick: closeDetail }, "Close");
+  const zoom = (branch) => element("button", { onclick: () => revealBranch(branch) }, branch.label);
+  const path = ancestors(cluster).slice(1).flatMap((branch, i) => [i ? " › " : "In ", zoom(branch)]);
+  const facts = [counted(cluster.size, "document"), percent(cluster.size / total), `cohesion ${cluster.cohesion.toFixed(2)}`];
+  return [
+    element("div", { className: "heading" }, link, close),
+    element("h2", { dir: "auto" }, cluster.label),
+    element("p", {}, facts.join(" · ")),
+    element("p", { className: "note" }, path),
+  ];
+}
+
+function bars(pairs, format) {
+  const largest = Math.max(...pairs.map(([, value]) => value));
+  const row = ([name, value]) =>
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, name),
+      element("td", {}, element("i", { style: `width: ${(100 * value) / largest}%` })),
+      element("td", {}, format(value)),
+    );
+  return pairs.length ? element("table", { className: "bars" }, pairs.map(row)) : [];
+}
+
+function commonest(field, cluster) {
+  const shares = (field.counts[cluster.id] ?? []).map((count, i) => [field.values[i], count / cluster.size]);
+  return shares.filter(([, share]) => share).sort((a, b) => b[1] - a[1]).slice(0, 5);
+}
+
+function exampleCard(example, cluster) {
+  const rival = clusters.get(example.rival);
+  const also = rival && ["; ", `${example.rival_similarity.toFixed(2)} to `, element("a", { href: `#${rival.key}` }, rival.label)];
+  return element(
+    "article",
+    {},
+    example.title && element("b", { dir: "auto" }, example.title),
+    example.snippet && element("p", { dir: "auto" }, highlighted(example.snippet, cluster)),
+    element("small", {}, element("bdi", {}, example.id), ` · similarity ${example.similarity.toFixed(2)}`, also),
+  );
+}
+
+function highlighted(text, cluster) {
+  const terms = new Set(cluster.terms.map(([term]) => term.toLowerCase()));
+  const pieces = text.split(/([\p{L}\p{M}\p{N}]+)/u);
+  return pieces.map((piece) => (terms.has(piece.toLowerCase()) ? element("mark", {}, piece) : piece));
+}
+
+function sparkline(counts) {
+  const [starts, largest] = [data.time.starts, Math.max(...counts)];
+  const bar = (count, i) => element("i", { style: `height: ${(100 * count) / largest}%`, title: `${starts[i]}: ${count}` });
+  const ends = [starts[0], `peak ${number(largest)}`, starts.at(-1)].map((text) => element("span", { className: "note" }, text));
+  return [element("div", { className: "spark" }, counts.map(bar)), element("div", { className: "heading" }, ends)];
+}

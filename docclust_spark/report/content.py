@@ -1,0 +1,116 @@
+"""The data that the page's scripts draw."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from docclust_spark.report.crosstab import by_cluster, value_totals
+from docclust_spark.report.findings import Findings
+from docclust_spark.report.layout import choose_dots, lay_out
+from docclust_spark.report.timeline import timeline
+
+_EXAMPLES = 3  # of each kind, for each cluster
+_EXAMPLE_BYTES = 2_000_000  # shared among all examples, which keeps the page small enough to mail at any k
+_MOST_FIELDS = 12
+
+
+def page_data(findings: Findings) -> tuple[dict[str, Any], list[str]]:
+    """The data, and warnings about the dates."""
+    settings, manifest = findings.settings, findings.manifest
+    rows = findings.clusters.sort_by([("size", "descending"), ("cluster", "ascending")]).to_pylist()
+    size = min(_EXAMPLE_BYTES // (2 * _EXAMPLES * len(rows)), 480)
+    typical = _examples(findings, findings.typical, size, {})
+    borderline = _examples(findings, findings.borderline, size, typical)
+    time, warnings = None, list[str]()
+    if settings.date in findings.crosstabs:
+        time, warnings = timeline(settings.date, findings.crosstabs[settings.date].cells, settings.date_order)
+    data = {
+        "clusters": [
+            {**_cluster(row), "typical": typical[row["cluster"]], "borderline": borderline[row["cluster"]]}
+            for row in rows
+        ],
+        "branches": {
+            id: label for row in rows for id, label in zip(row["branches"], row["branch_labels"], strict=True)
+        },
+        "map": _map(findings),
+        "time": time,
+        "fields": _fields(findings),
+        "history": [
+            {key: step[key] for key in ("iteration", "moved", "score")} for step in manifest.get("iterations", [])
+        ],
+        "candidates": sorted(manifest.get("candidates", []), key=lambda candidate: candidate["k"]),
+    }
+    return data, [findings.shown(warning, 400) for warning in warnings]
+
+
+def _cluster(row: dict[str, Any]) -> dict[str, Any]:
+    """Labels, terms and phrases are masked where they are made, and a name that a person gave stands as it is."""
+
+    def weighted(texts: list[str], weights: list[float]) -> list[tuple[str, float]]:
+        return [(text, round(weight, 3)) for text, weight in zip(texts, weights, strict=True)]
+
+    return {
+        "id": row["cluster"],
+        "label": row["label"],
+        "size": row["size"],
+        "cohesion": round(row["cohesion"], 3),
+        "terms": weighted(row["terms"], row["term_weights"]),
+        "phrases": weighted(row["phrases"], row["phrase_weights"]),
+        "distinctive": row["distinctive_terms"],
+        "nearest": row["nearest"],
+        "branches": row["branches"],
+    }
+
+
+def _examples(
+    findings: Findings, table: pa.Table, size: int, taken: dict[int, list[dict[str, Any]]]
+) -> dict[int, list[dict[str, Any]]]:
+    """Each cluster's first examples, of about `size` bytes each. Given those `taken`, these are the borderline ones."""
+    examples: dict[int, list[dict[str, Any]]] = defaultdict(list)
+    for row in table.to_pylist():
+        if len(examples[row["cluster"]]) == _EXAMPLES:
+            continue
+        example = {"id": findings.shown(row["id"], max(size // 5, 40)), "similarity": round(row["similarity"], 3)}
+        if not findings.settings.no_text:
+            title = findings.shown(row["title"], size // 3)
+            example |= {"title": title, "snippet": findings.shown(row["text"], min(size - len(title.encode()), 280))}
+        if example in taken.get(row["cluster"], []):  # in a tiny cluster, the same documents are both
+            continue
+        if taken:
+            example |= {"rival": row["second_cluster"], "rival_similarity": round(row["second_similarity"], 3)}
+        examples[row["cluster"]].append(example)
+    return examples
+
+
+def _map(findings: Findings) -> dict[str, Any] | None:
+    dots = choose_dots(findings.sample["cluster"].to_numpy(), len(findings.clusters))
+    if not len(dots):
+        return None
+    documents = findings.sample.take(dots)
+    places = np.round(lay_out(findings.vectors[dots], documents["cluster"].to_numpy()).astype(float), 4)
+    sources = ["id"] if findings.settings.no_text else ["title", "text", "id"]
+    captions = [next(filter(None, row.values()), "") for row in documents.select(sources).to_pylist()]
+    return {
+        "x": places[:, 0].tolist(),
+        "y": places[:, 1].tolist(),
+        "cluster": documents["cluster"].to_pylist(),
+        "title": [findings.shown(caption, 80) for caption in captions],
+    }
+
+
+def _fields(findings: Findings) -> list[dict[str, Any]]:
+    """The kept fields that have few values, but more than one."""
+    fields = []
+    for name, crosstab in findings.crosstabs.items():
+        if name == findings.settings.date or crosstab.cells is None:
+            continue
+        values = list(value_totals(crosstab.cells))
+        if all(value.isdecimal() for value in values if value):  # ratings and years read best in their own order
+            values.sort(key=lambda value: (not value, len(value), value))
+        if len(values) > 1:
+            counts = by_cluster(crosstab.cells, {value: i for i, value in enumerate(values)}, len(values))
+            names = [findings.shown(value, 60) or "(empty)" for value in values]
+            fields.append({"name": name, "values": names, "counts": counts})
+    return fields[:_MOST_FIELDS]
