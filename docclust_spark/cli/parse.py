@@ -1,0 +1,94 @@
+"""`docclust parse`: the documents as JSON Lines. Local files need no Spark."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+
+from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, settings_from
+from docclust_spark.errors import UsageError
+from docclust_spark.reading.batch import BATCH_ROWS, DOCUMENTS, Batch
+from docclust_spark.reading.checking import check_inputs, is_plain_local
+from docclust_spark.reading.local import read_local
+from docclust_spark.reading.tally import Tally
+from docclust_spark.settings import Settings
+from docclust_spark.settings.lake import LakeSettings
+from docclust_spark.settings.reading import ReadingSettings
+from docclust_spark.terminal import printable
+
+_SHOWN_REJECTS = 20
+_STEERS_TERMINAL = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")  # and JSON does not escape it
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    parser.add_argument("--limit", type=int, metavar="N", help="stop after this many documents")
+    add_settings(parser, ReadingSettings)
+    add_settings(parser, LakeSettings, only=["where"])
+    add_spark_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = settings_from(args)
+    if args.limit is not None and args.limit < 0:
+        raise UsageError("--limit cannot be negative.")
+    if all(map(is_plain_local, args.inputs)) and not (settings.where or args.conf):
+        rows = min(args.limit or BATCH_ROWS, BATCH_ROWS)
+        return _print(read_local(args.inputs, settings, rows), settings, args.limit)
+    check_inputs(args.inputs, settings)
+    from docclust_spark.spark.input import read
+    from docclust_spark.spark.session import spark_session
+
+    with spark_session(args.master, args.conf) as spark:
+        batches = read(spark, args.inputs, settings).batches
+        if args.limit is not None:
+            batches = batches.mapPartitions(_first_batches(args.limit))
+        _print(batches.toLocalIterator(), settings, args.limit)
+
+
+def _first_batches(limit: int) -> Callable[[Iterable[Batch]], Iterator[Batch]]:
+    def take(batches: Iterable[Batch]) -> Iterator[Batch]:
+        count = 0
+        for batch in batches:
+            yield batch
+            if (count := count + len(batch.documents)) >= limit:
+                return
+
+    return take
+
+
+def _print(batches: Iterable[Batch], settings: Settings, limit: int | None) -> None:
+    tally, stopped = Tally(), False
+    for batch in batches:
+        for reject in batch.rejects[: max(0, _SHOWN_REJECTS - tally.rejected - tally.skipped)].to_pylist():
+            _say("{status} {source}: {reason}".format(**reject) + (f" ({reject['detail']})" * bool(reject["detail"])))
+        sys.stdout.buffer.write(_json_lines(batch, None if limit is None else limit - tally.documents))
+        tally += batch.tally
+        if stopped := limit is not None and tally.documents >= limit:
+            tally.documents = limit or 0
+            break
+    sys.stdout.buffer.flush()
+    for line in tally.lines():
+        _say(line)
+    if not stopped:
+        tally.check(settings)
+
+
+def _json_lines(batch: Batch, limit: int | None) -> bytes:
+    names = list(DOCUMENTS.names)
+    for name in batch.kept.column_names:
+        while name in names:
+            name = f"kept_{name}"
+        names.append(name)
+    columns = (column[:limit].to_pylist() for column in (*batch.documents.columns, *batch.kept.columns))
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    rows = (
+        [None if value != value else value for value in row] for row in zip(*columns, strict=True)
+    )  # JSON has no NaN
+    text = "".join(encode(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+    return _STEERS_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def _say(line: str) -> None:
+    print(printable(line), file=sys.stderr)

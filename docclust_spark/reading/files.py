@@ -1,0 +1,82 @@
+"""One task's work: files, or pieces of them, to batches."""
+
+import io
+import posixpath
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple
+
+import pyarrow as pa
+
+from docclust_spark.reading.batch import BATCH_ROWS, Batch
+from docclust_spark.reading.collector import Collector
+from docclust_spark.reading.fields import settled, wanted_roles
+from docclust_spark.reading.formats import FORMATS, reader
+from docclust_spark.reading.listing import File
+from docclust_spark.reading.records import Reject, Roles
+from docclust_spark.reading.source import HEAD, Layout, Source
+from docclust_spark.reading.splitting import open_piece
+from docclust_spark.reading.unpacking import Member, failure, unpack
+from docclust_spark.settings.reading import ReadingSettings
+
+
+class Part(NamedTuple):
+    """A file, or the piece of it that begins in a range of bytes."""
+
+    file: File
+    start: int = 0
+    stop: int | None = None
+    layout: Layout | None = None  # for a piece of text; a piece of Parquet is that share of its rows
+    before: int = 0
+    content: bytes | None = None  # of a file that Python cannot open
+
+
+def read_parts(
+    parts: Iterable[Part], settings: ReadingSettings, kept_schema: pa.Schema, most_rows: int = BATCH_ROWS
+) -> Iterator[Batch]:
+    collector, wanted = Collector(kept_schema, most_rows), wanted_roles(settings)
+    for part in parts:
+        for member in members(part, settings, wanted):
+            yield from read_member(member, part.file, collector)
+    yield collector.flush()
+
+
+def members(part: Part, settings: ReadingSettings, wanted: Roles) -> Iterator[Member]:
+    file = part.file
+    size = (part.stop or file.size) - part.start
+    source = Source(file.name, io.BytesIO(), size, settings, wanted, settings.encoding)
+    if file.verdict:
+        yield Member(source, file.verdict)
+        return
+    try:
+        with _open(part) as source.stream:
+            if part.layout:
+                yield Member(open_piece(source, part.layout, part.start, file.size, part.before), part.layout.format)
+            else:
+                if part.stop:
+                    source.share = (part.start / file.size, part.stop / file.size)
+                yield from unpack(source)
+    except OSError as error:
+        yield Member(source, failure(error, max(size, 1)))
+
+
+def _open(part: Part) -> IO[bytes]:
+    if part.content is not None:
+        return io.BytesIO(part.content)
+    return open(part.file.path, "rb", buffering=HEAD)
+
+
+def read_member(member: Member, file: File, collector: Collector) -> Iterator[Batch]:
+    source, kind = member
+    if isinstance(kind, Reject):
+        collector.tally.bytes += 0 if kind.skipped else source.size
+        collector.reject(source.name, kind if kind.skipped else kind._replace(unread=source.size))
+        return
+    collector.tally.bytes += source.size
+    folder = posixpath.dirname(file.path + source.name[len(file.name) :])
+    try:
+        wanted, items = source.wanted, reader(kind).read(source)
+        if FORMATS[kind].fields and not source.layout:
+            wanted, items = settled(items, wanted)
+        yield from collector.add(source.name, folder, wanted, items)
+    except Exception as error:  # each library has its own errors for damaged input
+        collector.reject(source.name, failure(error, source.size))

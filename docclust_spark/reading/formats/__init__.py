@@ -1,0 +1,57 @@
+"""The table of formats. Each is a module here with `read(source)`, imported when the format is first met."""
+
+import re
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    suffixes: str
+    signature: bytes | None = None  # matches the start of the content
+    binary: bool = False
+    fields: bool = False  # the user's data names the fields, so they are checked before Spark starts
+    trusted: bool = False  # the suffix outweighs other formats' signatures
+    splits: bool = False  # the module has `layout(source)` and `count(source)`; see reading.splitting
+
+
+_PROLOG = rb"\s*+(?:<\?.*?\?>\s*+|<!--.*?-->\s*+)*+"
+_HTML = rb"HTTP/\d[\d.]* \d{3}|" + _PROLOG + rb"<(?:!doctype\s+html|(?:html|head|meta|script|div|p|h1|table)[\s>])"
+_XML = rb"\s*<\?xml|" + _PROLOG + rb"<(?:!doctype|doc[\s>]|[a-z_][\w.:-]*+(?:\s[^<>]*=[^<>]*)?>\s*<[\w!])"
+_HEADER = rb"(?:[!-9;-~]++:[^\n]*+\n|[ \t][^\n]++\n)"
+_MAIL = rb"(?=%s*?from:)%s*?(?:subject|message-id|received|newsgroups|mime-version):" % (_HEADER, _HEADER)
+_COLUMNS = rb'(?:"?[\w. -]{0,40}"?[,;\t])'
+_CSV = rb'sep=.\r?\n|(?=%s*?"?id"?[,;\t\r\n])%s*?"?(?:text|body|content)"?[,;\t\r\n]' % (_COLUMNS, _COLUMNS)
+
+FORMATS = {
+    "parquet": Format(".parquet .parq .pq", rb"PAR1[\x15\x19]", binary=True, fields=True),
+    "orc": Format(".orc", rb"ORC[\x00-\x1f].{0,200}\x00", binary=True, fields=True),
+    "pdf": Format(".pdf", rb"\s*%PDF-\d", binary=True),
+    "docx": Format(".docx .docm", binary=True),
+    "xlsx": Format(".xlsx .xlsm", binary=True, fields=True),
+    "warc": Format(".warc .wet", rb"WARC/\d\.\d+\r?\n", binary=True),
+    "mbox": Format(".mbox .mbx", rb"\s*From [^\n]*\d:\d\d[^\n]*\n[!-9;-~]+:"),
+    "mail": Format(".eml .mht .mhtml", _MAIL, trusted=True),
+    "html": Format(".html .htm .xhtml .shtml", _HTML),
+    "xml": Format(".xml .sgm .sgml .trec .nxml .rss .rdf .atom", _XML, fields=True, splits=True),
+    "jsonl": Format(".jsonl .ndjson", rb'\s*\{ *"[^\n]*\}[ \r]*\n\s*\{ *"', fields=True, splits=True),
+    "json": Format(".json", rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', fields=True),
+    "csv": Format(".csv .tsv .tab .psv", _CSV, fields=True, trusted=True),
+    "text": Format(".txt .text .md .rst"),
+    "lines": Format("", splits=True),
+}
+BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes.split()}
+
+
+@cache
+def signatures(binary: bool) -> re.Pattern[bytes]:
+    """One pattern, whose matching group is named after the format."""
+    chosen = {name: f.signature for name, f in FORMATS.items() if f.signature and f.binary == binary}
+    groups = (b"(?P<%s>%s)" % (name.encode(), signature) for name, signature in chosen.items())
+    return re.compile(b"|".join(groups), re.DOTALL | (0 if binary else re.IGNORECASE))
+
+
+@cache
+def reader(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")

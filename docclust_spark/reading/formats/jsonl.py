@@ -1,0 +1,30 @@
+"""JSON Lines."""
+
+import json
+from collections.abc import Iterator
+
+from docclust_spark.reading import limits
+from docclust_spark.reading.formats.json import DECODER, record_of
+from docclust_spark.reading.formats.lines import count
+from docclust_spark.reading.records import TOO_DEEP, Item, Reject, too_large
+from docclust_spark.reading.source import Layout, Source
+
+__all__ = ["count", "layout", "read"]
+
+
+def read(source: Source) -> Iterator[Item]:
+    for position, line in enumerate(source.lines("utf-8"), source.before + 1):
+        if len(line) > limits.DOCUMENT:
+            yield too_large(position, len(line))
+        elif line := line.strip(" \t\ufeff\x1a\x1e"):
+            try:
+                yield record_of(position, DECODER.decode(line.removesuffix(",")))
+            except json.JSONDecodeError as error:
+                unread = len(line) if len(line) > limits.MANY_RECORDS else 0
+                yield Reject(position, "malformed JSON", f"{error.msg}: column {error.colno}", unread=unread)
+            except RecursionError:
+                yield Reject(position, TOO_DEEP)
+
+
+def layout(source: Source) -> Layout:
+    return Layout("jsonl", b"\n", source.encoding, source.wanted)

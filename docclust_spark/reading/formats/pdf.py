@@ -1,0 +1,39 @@
+"""PDF: the text layer. There is no OCR."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import IO
+
+import pypdfium2
+
+from docclust_spark.reading import limits
+from docclust_spark.reading.formats.html import ROLES
+from docclust_spark.reading.records import Item, Record, Unreadable, too_large
+from docclust_spark.reading.source import Source
+
+# What programs write when nobody gave a title. It would cluster documents by the program that made them.
+_NO_TITLE = re.compile(r"untitled.*|\(?anonymous\)?|Microsoft \w+ - .*|(?:Word|PowerPoint) \w+|.*\.\w{3,4}", re.I)
+
+
+def read(source: Source) -> Iterator[Item]:
+    yield Record(None, pdf_fields(source.seekable()), ROLES)
+
+
+def pdf_fields(content: bytes | IO[bytes]) -> dict[str, str | None]:
+    pages, size = [], 0
+    try:
+        with closing(pypdfium2.PdfDocument(content)) as document:
+            title = document.get_metadata_value("Title").strip()
+            for page in document:
+                with closing(page):
+                    pages.append(page.get_textpage().get_text_range())
+                if (size := size + len(pages[-1])) > limits.DOCUMENT:
+                    raise Unreadable(*too_large(None)[1:3])
+    except pypdfium2.PdfiumError as error:
+        raise Unreadable("encrypted" if "password" in str(error) else "damaged file", str(error)) from None
+    # PDFium puts U+FFFE or U+0002 where a hyphen broke a word at the end of a line.
+    text = re.sub("[\ufffe\x02\r]", "", "\n\n".join(pages)).strip()
+    if not text:
+        raise Unreadable("no text layer", "a scan needs OCR first")
+    return {"title": title if title and not _NO_TITLE.fullmatch(title) else None, "text": text}

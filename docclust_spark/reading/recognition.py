@@ -1,0 +1,61 @@
+"""Which format a file is in."""
+
+import re
+
+from docclust_spark.reading.decoding import decode_blocks, detect
+from docclust_spark.reading.formats import BY_SUFFIX, FORMATS, signatures
+from docclust_spark.reading.names import suffix_of
+from docclust_spark.reading.records import Reject
+from docclust_spark.reading.source import Source, stream_of
+
+_UNSUPPORTED = re.compile(r"\.(?:doc|xls|pptx?|od[tsp]|rtf|epub|msg|pst|7z|rar|avro)")
+_CONTROLS = bytes([*range(8), *range(14, 27)])
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_UTF8_MARK = b"\xef\xbb\xbf"
+
+
+def recognise(source: Source) -> str | Reject:
+    """A format's name, for a source that is unpacked and peeked at. Text is left in an ASCII-compatible encoding."""
+    suffix, forced = suffix_of(source.name), source.settings.format
+    claimed = forced or BY_SUFFIX.get(suffix)
+    if not source.head and claimed not in (None, "text"):
+        return Reject(None, "empty file", skipped=True)
+    if found := signatures(True).match(source.head):
+        return str(found.lastgroup)
+    if claimed and FORMATS[claimed].binary:
+        return claimed
+    if _UNSUPPORTED.fullmatch(suffix) and not forced:
+        return Reject(None, "unsupported format", f"convert {suffix} files to a format that docclust reads")
+    if _is_binary(source.head) or source.head.startswith(_WIDE_MARKS):
+        _narrow(source)
+        if _is_binary(source.head):
+            if claimed:
+                return Reject(None, "damaged file", f"binary data where {claimed} was expected")
+            return Reject(None, "not a document", "binary data", skipped=True)
+    if source.head.startswith(_UTF8_MARK):
+        source.stream.read(3)
+        source.encoding = source.encoding or "utf-8"
+        source.peek()
+    if claimed and (forced or FORMATS[claimed].trusted):
+        return claimed
+    found = signatures(False).match(source.head)
+    if not found or (claimed, found.lastgroup) in (("html", "xml"), ("jsonl", "json")):
+        return claimed or "text"
+    if (claimed, found.lastgroup) == ("xml", "html") and not re.search(rb"(?i)<html[\s>]", source.head[:2048]):
+        return "xml"
+    return str(found.lastgroup)
+
+
+def _is_binary(head: bytes) -> bool:
+    start = head[:512]
+    return len(start) - len(start.translate(None, _CONTROLS)) > 2 + len(start) // 16 and b"\0" in head
+
+
+def _narrow(source: Source) -> None:
+    """Turn UTF-16 and UTF-32 into UTF-8, so that no reader has to know of them."""
+    encoding = source.encoding or detect(source.head) or ""
+    if re.match(r"(?i)utf.?(16|32)", encoding):
+        blocks = decode_blocks(source.stream, encoding)
+        source.stream = stream_of(block.encode(errors="surrogateescape") for block in blocks)
+        source.encoding, source.plain, source.narrowed = "utf-8", False, True
+        source.peek()

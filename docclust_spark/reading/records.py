@@ -1,0 +1,61 @@
+"""What a format's reader yields and raises."""
+
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from docclust_spark.reading import limits
+
+NO_TEXT_FIELD = "no text field"
+TOO_LARGE = "too large"
+TOO_DEEP = "nested too deeply"
+
+
+class Roles(NamedTuple):
+    """Which field serves as what."""
+
+    id: str | None = None
+    title: str | None = None
+    text: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+
+
+class Record(NamedTuple):
+    """One document, before its fields are chosen."""
+
+    position: int | None  # from 1; None when the file is the document
+    fields: dict[str, Any]  # nested fields have dotted names
+    usual: Roles | None = None  # given by formats that know their own fields
+
+
+class Rows(NamedTuple):
+    """Many records of a columnar file or a table."""
+
+    names: tuple[str, ...]  # every field
+    columns: dict[str, pa.Array]  # the fields in use
+    positions: pa.Array | None
+
+
+class Reject(NamedTuple):
+    """A record or a file that gives no document."""
+
+    position: int | None
+    reason: str  # one of a few phrases, so that they can be counted
+    detail: str = ""
+    skipped: bool = False  # it is no document, so nothing is lost
+    unread: int = 0  # bytes, when they may have held many records
+
+
+Item = Record | Rows | Reject
+
+
+class Unreadable(Exception):
+    """The rest of a file cannot be read."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+
+def too_large(position: int | None, unread: int = 0, limit: int = limits.DOCUMENT) -> Reject:
+    return Reject(position, TOO_LARGE, f"the limit is {limit // limits.MB} MB", unread=unread)

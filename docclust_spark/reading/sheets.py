@@ -1,0 +1,94 @@
+"""Rows of cells to records, for CSV and workbooks: finding the header, or doing without one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from docclust_spark.reading.fields import TITLES, find, fold, match, named, text_fields
+from docclust_spark.reading.records import Item, Record, Reject, Roles
+
+_SAMPLE = 100  # rows
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ-]*")  # or a date
+_POSITION = re.compile(r"\d+|_c\d+")
+
+
+def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Item]:
+    """Positions count the rows of data, so that a title or an empty row changes no id."""
+    rows = (row for row in rows if isinstance(row, Reject) or any(map(str.strip, row)))
+    start = list(islice(rows, _SAMPLE))
+    sample = [row for row in start if not isinstance(row, Reject)]
+    if not sample:
+        yield from (row for row in start if isinstance(row, Reject))
+        return
+    header = _find_header(sample, wanted)
+    names = _names(header or [], max(map(_width, sample)) if header is None else len(header), wanted)
+    usual = None if header or wanted.text else _prose_columns(sample, names)
+    if header:
+        above = next(i for i, row in enumerate(start) if row is header)
+        start = [row for row in start[:above] if isinstance(row, Reject)] + start[above + 1 :]
+    text = (usual or match(tuple(names), wanted)).text
+    least = max(map(names.index, text), default=-1) + 1
+    position = 0
+    for row in chain(start, rows):
+        if row == header:  # files joined end to end
+            continue
+        position += 1
+        if isinstance(row, Reject):
+            yield row._replace(position=position)
+        elif len(row) < least or (len(row) > len(names) and _width(row) > len(names)):
+            detail = f"{len(row)} cells where {len(names)} are expected; is a separator in the text not quoted?"
+            yield Reject(position, "wrong number of cells", detail)
+        else:
+            cells = chain((cell.strip() or None for cell in row), [None] * (len(names) - len(row)))
+            yield Record(position, dict(zip(names, cells, strict=False)), usual)
+
+
+def _width(row: list[str]) -> int:
+    return max(i for i, cell in enumerate(row, 1) if cell.strip())
+
+
+def _filled(row: list[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _find_header(sample: list[list[str]], wanted: Roles) -> list[str] | None:
+    usual_width = Counter(map(_filled, sample)).most_common(1)[0][0]
+    names = [name for name in named(wanted) if not _POSITION.fullmatch(name)]
+    table = [row for row in sample if _filled(row) >= min(usual_width, 2)]
+    for row in table[:20]:
+        cells = [cell.strip() for cell in row if len(cell) < 300]
+        cells = [cell for cell in cells if "." not in cell or cell in names or " " not in cell]
+        if text_fields(cells, Roles(text=wanted.text if names else ())):
+            return row
+    table = [row for row in table if _filled(row) >= usual_width]
+    first = table[0]
+    if any(fold(cell) in ("id", *TITLES) for cell in first) or any(find(name, first) for name in names):
+        return first
+    # A column of numbers shows whether the first row is like the others.
+    columns = [column for column in zip(*table, strict=False) if len(column) > 1]
+    numeric = [column for column in columns if all(_NUMBER.fullmatch(cell.strip()) for cell in column[1:])]
+    if numeric:
+        return None if all(_NUMBER.fullmatch(column[0].strip()) for column in numeric) else first
+    by_position = any(_POSITION.fullmatch(name) for name in named(wanted))
+    repeated = any(column[0] in column[1:] for column in columns if column[0].strip())
+    sentence = len(first) == 1 and len(first[0].split()) > 3
+    return None if by_position or repeated or sentence else first
+
+
+def _names(header: list[str], width: int, wanted: Roles) -> list[str]:
+    """A column is called by its header, or by its position where it has none or the user gave that."""
+    asked, names = named(wanted), list[str]()
+    cells = [cell.strip() for cell in header]
+    for i in range(width):
+        name = cells[i] if cells else ""
+        name = next((n for n in (str(i + 1), f"_c{i}") if n in asked and n not in cells), name or str(i + 1))
+        names.append(f"{name} ({i + 1})" if name in names else name)
+    return names
+
+
+def _prose_columns(sample: list[list[str]], names: list[str]) -> Roles | None:
+    """With no header to go by, the text is whatever reads as sentences."""
+    words = [sum(len(row[i].split()) for row in sample if i < len(row)) / len(sample) for i in range(len(names))]
+    text = tuple(name for name, mean in zip(names, words, strict=True) if mean >= 4)
+    return Roles(text=text) if text else None

@@ -1,0 +1,1 @@
+"""XML and SGML with many records a file."""

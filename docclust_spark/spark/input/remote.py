@@ -1,0 +1,146 @@
+"""Files that only Spark's JVM can open. It hands their bytes to the same readers that local files have."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+import pyarrow as pa
+from pyspark import RDD
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from docclust_spark.reading import limits, planning
+from docclust_spark.reading.batch import Batch
+from docclust_spark.reading.collector import Collector
+from docclust_spark.reading.fields import wanted_roles
+from docclust_spark.reading.files import Part, read_member, read_parts
+from docclust_spark.reading.listing import FOLDER, File, Tree
+from docclust_spark.reading.names import is_packed
+from docclust_spark.reading.records import too_large
+from docclust_spark.reading.source import Layout, Source
+from docclust_spark.reading.splitting import as_piece, count_positions, layout_of
+from docclust_spark.reading.unpacking import Member, unpack
+from docclust_spark.settings import Settings
+from docclust_spark.spark.arrow import frame_to_tables, sql_settings
+from docclust_spark.spark.hadoop import HadoopFolder, _plain_errors
+
+SPLIT_FROM = 32 * limits.MB
+
+
+class HadoopTree(Tree):
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark = spark
+        self.top: HadoopFolder
+
+    def locate(self, given: str) -> str:
+        self.top = HadoopFolder.connect(given, self.spark)
+        return self.top.url
+
+    def folder(self, path: str) -> HadoopFolder:
+        return self.top._at(path)
+
+    def size(self, path: str) -> int | None:
+        try:
+            with _plain_errors(path):
+                status = self.top._fs.getFileStatus(self.folder(path)._path)
+        except FileNotFoundError:
+            return None
+        return FOLDER if status.isDirectory() else status.getLen()
+
+    def scan(self, path: str) -> dict[str, int]:
+        with _plain_errors(path):
+            entries = self.top._fs.listStatus(self.folder(path)._path)
+            return {e.getPath().getName(): FOLDER if e.isDirectory() else e.getLen() for e in entries}
+
+
+def literal(url: str) -> str:
+    """A path that Spark's readers will not take for a glob."""
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", url)
+
+
+def remote_batches(spark: SparkSession, files: Sequence[File], settings: Settings, kept: pa.Schema) -> list[RDD[Batch]]:
+    rdds, whole, by_driver = [], [], []
+    for file in files:
+        visible = not file.path.rpartition("/")[2].startswith(("_", "."))  # to Spark's readers
+        if visible and file.size > SPLIT_FROM and (layout := _layout(spark, file, settings)):
+            rdds.append(_split(spark, file, layout, settings, kept))
+        elif file.size > limits.REMOTE_FILE:
+            refusal = too_large(None, limit=limits.REMOTE_FILE)
+            detail = f"{refusal.detail} for this format on this filesystem; split it, or copy it to a mounted disk"
+            by_driver.append(Part(file._replace(verdict=refusal._replace(detail=detail))))
+        elif visible and file.size:
+            whole.append(file)
+        else:
+            by_driver.append(Part(file, content=HadoopFolder.connect(file.path, spark).read_bytes()))
+    if by_driver:
+        rdds.append(spark.sparkContext.parallelize(by_driver, 1).mapPartitions(lambda p: read_parts(p, settings, kept)))
+    return [*rdds, _whole(spark, whole, settings, kept)] if whole else rdds
+
+
+def _whole(spark: SparkSession, files: list[File], settings: Settings, kept: pa.Schema) -> RDD[Batch]:
+    context = spark.sparkContext
+    by_path = context.broadcast({file.path: file for file in files})
+
+    def batches(tables: Iterable[pa.Table]) -> Iterator[Batch]:
+        rows = (row for table in tables for row in table.to_pylist())
+        return read_parts((Part(by_path.value[row["path"]], content=row["content"]) for row in rows), settings, kept)
+
+    count = planning.partition_count(sum(planning.weight(Part(file)) for file in files), context.defaultParallelism)
+    opening = 32 * 1024
+    packing = {
+        "spark.sql.files.openCostInBytes": str(opening),
+        "spark.sql.files.maxPartitionBytes": str(sum(file.size + opening for file in files) // count + opening),
+        "spark.sql.files.minPartitionNum": "1",
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(context.defaultParallelism),
+    }
+    with sql_settings(spark, packing):
+        reader = spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+        frame = reader.load([literal(file.path) for file in files]).select("path", "content")
+        rows = min(max(16 * limits.MB // max(file.size for file in files), 1), 1024)
+        return frame_to_tables(frame, rows).mapPartitions(batches)
+
+
+def _source(file: File, settings: Settings) -> Source:
+    return Source(file.name, io.BytesIO(), file.size, settings, wanted_roles(settings), settings.encoding)
+
+
+def _layout(spark: SparkSession, file: File, settings: Settings) -> Layout | None:
+    """How Spark's text reader can cut the file. It unpacks gzip and bzip2 itself, going by the name."""
+    source = _source(file, settings)
+    with HadoopFolder.connect(file.path, spark).open() as source.stream:
+        member = next(unpack(source), None)
+        if member is None or member.source.name != file.name:
+            return None
+        readable = file.name.endswith((".gz", ".bz2")) if is_packed(file.name) else member.source.plain
+        return layout_of(member) if readable else None
+
+
+def _split(spark: SparkSession, file: File, layout: Layout, settings: Settings, kept: pa.Schema) -> RDD[Batch]:
+    """Spark's text reader drops the separators. With them put back, each partition is a piece of the file."""
+    reader = spark.read.option("lineSep", layout.separator.decode()).option("recursiveFileLookup", "true")
+    tables = frame_to_tables(reader.text(literal(file.path)).select(F.col("value").cast("binary")), 256)
+
+    def piece(index: int, tables: Iterable[pa.Table], before: int, last: bool) -> Source:
+        def blocks() -> Iterator[bytes]:
+            for number, table in enumerate(tables):
+                first = [] if index == number == 0 else [b""]
+                yield layout.separator.join(first + table.column(0).to_pylist())
+
+        return as_piece(_source(file, settings), layout, blocks(), before, last)
+
+    counts: list = [0]
+    if tables.getNumPartitions() > 1:
+        counts = tables.mapPartitionsWithIndex(lambda i, own: [count_positions(piece(i, own, 0, False))]).collect()
+    if None in counts:
+        tables, counts = tables.coalesce(1), [0]
+    starts = list(accumulate(counts, initial=0))
+    last = max((index for index, count in enumerate(counts) if count), default=0)
+
+    def batches(index: int, own: Iterable[pa.Table]) -> Iterator[Batch]:
+        source, collector = piece(index, own, starts[index], index == last), Collector(kept)
+        source.size = file.size // len(counts)
+        yield from read_member(Member(source, layout.format), file, collector)
+        yield collector.flush()
+
+    return tables.mapPartitionsWithIndex(batches)
