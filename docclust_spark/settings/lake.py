@@ -10,7 +10,9 @@ from docclust_spark.settings.option import option
 class LakeSettings:
     """Data-lake tables."""
 
-    where: str | None = option(None, "read only the rows of a table that meet this Spark SQL condition", "SQL")
+    where: str | None = option(
+        None, "read only the rows of a table, Parquet or ORC that meet this Spark SQL condition", "SQL"
+    )
     table: str | None = option(None, "also write the documents to this catalog table; needs --batch", "NAME")
     batch: str | None = option(None, "the batch of --table that this run replaces, such as a date", "KEY")
 

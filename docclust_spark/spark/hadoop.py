@@ -12,6 +12,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from docclust_spark.errors import DocclustError, UsageError
+from docclust_spark.spark.session import start_spark
 from docclust_spark.storage.credentials import scrub
 from docclust_spark.storage.folder import Folder
 
@@ -46,7 +47,7 @@ class HadoopFolder(Folder):
 
     @classmethod
     def connect(cls, path: str, spark: Any = None) -> Self:
-        spark = spark or SparkSession.builder.getOrCreate()
+        spark = spark or SparkSession.getActiveSession() or start_spark()
         with _plain_errors(path):
             location = spark._jvm.org.apache.hadoop.fs.Path(path)
             # The session's view of the settings has those made by `spark.conf.set` too.

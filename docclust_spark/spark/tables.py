@@ -13,28 +13,26 @@ from docclust_spark.errors import UsageError
 from docclust_spark.settings import Settings
 from docclust_spark.settings.lake import check_batch
 from docclust_spark.spark.arrow import sql_settings
-from docclust_spark.storage.contents import MANIFEST, own_files
 from docclust_spark.storage.folder import Folder, open_folder
 from docclust_spark.storage.table_roots import CATALOG_PREFIX, table_root
 
-_COLUMNAR = {b"PAR": "parquet", b"ORC": "orc"}
 _WITH_LOG = ("delta", "iceberg")
 
 
 def table_frame(spark: SparkSession, path: str, settings: Settings) -> DataFrame | None:
-    """The rows of an input that meet --where. None for files that are to be read as they are."""
+    """The rows of a table that meet --where. None if the input is plain files."""
     if path.startswith(CATALOG_PREFIX):
         with _blaming(f"Cannot read {path}"):
-            frame = spark.table(path.removeprefix(CATALOG_PREFIX))
-    elif table := table_root(folder := open_folder(path, spark)):
-        frame = _through_log(spark, folder, *table)
-    elif settings.where:
-        frame = _columnar(spark, folder)
-    else:
-        return None
+            return filtered(spark.table(path.removeprefix(CATALOG_PREFIX)), settings)
+    folder = open_folder(path, spark)
+    table = table_root(folder)
+    return filtered(_through_log(spark, folder, *table), settings) if table else None
+
+
+def filtered(frame: DataFrame, settings: Settings) -> DataFrame:
     if not settings.where:
         return frame
-    with _blaming(f"--where does not fit {path}, whose columns are {', '.join(frame.columns)}"):
+    with _blaming(f"--where does not fit the input, whose columns are {', '.join(frame.columns)}"):
         return frame.where(settings.where)
 
 
@@ -56,25 +54,6 @@ def _through_log(spark: SparkSession, folder: Folder, root: Folder, kind: str) -
         ) from None
 
 
-def _columnar(spark: SparkSession, folder: Folder) -> DataFrame:
-    """Parquet or ORC files, with the columns of their `key=value` folders."""
-    reader = spark.read.option("mergeSchema", "true")
-    files = [folder] if folder.exists() else []
-    if folder.is_dir():
-        names = folder.files()
-        marked = [name.removesuffix(MANIFEST) for name in names if name.endswith(f"/{MANIFEST}")]
-        results = tuple(prefix for prefix in marked if own_files(folder / prefix[:-1]))
-        files = [folder / n for n in names if not n.startswith(results) and not re.search(r"(^|/)(\.|_[^/=]*(/|$))", n)]
-        reader = reader.option("basePath", folder.url)
-    if files:
-        with files[0].open() as file:
-            kind = _COLUMNAR.get(file.read(3))
-    if not files or not kind:
-        raise UsageError(f"--where filters tables, and a Parquet or ORC file or folder, which {folder} is not.")
-    with _blaming(f"Cannot read {folder} as one table"):
-        return reader.format(kind).load([re.sub(r"([*?\[\]{}\\])", r"\\\1", file.url) for file in files])
-
-
 def check_table(spark: SparkSession, settings: Settings) -> None:
     """Refuse a --table whose batches could not be replaced one at a time."""
     check_batch(settings)
@@ -89,7 +68,9 @@ def check_table(spark: SparkSession, settings: Settings) -> None:
         if _provider(spark, settings.table) not in _WITH_LOG:
             partitions = [c.name.lower() for c in spark.catalog.listColumns(settings.table) if c.isPartition]
             if partitions != ["batch"]:
-                raise UsageError(f"--table {settings.table} must be partitioned by batch alone, or be Delta or Iceberg.")
+                raise UsageError(
+                    f"--table {settings.table} must be partitioned by batch alone, or be Delta or Iceberg."
+                )
 
 
 def write_batch(spark: SparkSession, frame: DataFrame, settings: Settings, model_id: str) -> None:

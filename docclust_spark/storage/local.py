@@ -69,13 +69,16 @@ class LocalFolder(Folder):
         return True
 
     def renames_atomically(self) -> bool:
-        # A container's volume, or a folder that someone else made for us, can be filled but not replaced.
-        return not self.exists() or (os.access(self.local.parent, os.W_OK) and not os.path.ismount(self.local))
+        # A container's volume, the folder we stand in, or one that someone made for us can be filled but not replaced.
+        if not self.exists():
+            return True
+        return os.access(self.local.parent, os.W_OK) and not os.path.ismount(self.local) and self.local != Path.cwd()
 
     def copy_permissions(self, source: Self) -> None:
         with suppress(PermissionError):
             os.chown(self.local, -1, source.local.stat().st_gid)
         shutil.copystat(source.local, self.local)  # with the access control list, on Linux
+        self.local.touch()
 
     def exchange(self, other: Self) -> bool:
         import ctypes

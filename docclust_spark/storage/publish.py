@@ -57,19 +57,12 @@ def publishing(
     scratch = beside(output, token) if atomic else output / f".docclust-{token}"
     # Tasks would make the folders again after a rival took them away, but not this file.
     staging, marker = scratch / "result", scratch / "running"
-    lost = DocclustError(f"Another run wrote {output} meanwhile. Its result stands, and this one was discarded.")
+    lost = DocclustError(f"Another run got to {output} first, so this one's result was discarded.")
     marker.write_bytes(b"")
     try:
         _prepare(staging, marker, output, spark)
-        try:
-            yield staging
-        except Exception as error:
-            if marker.exists():
-                raise
-            raise lost from error
-        if not marker.exists():
-            raise lost
-        if not (staging / MANIFEST).exists():
+        yield staging
+        if not (marker.exists() and (staging / MANIFEST).exists()):
             raise DocclustError(f"The result for {output} was left unfinished: it has no {MANIFEST}.")
         if atomic:
             published = _swap(staging, output, overwrite, renaming)
@@ -77,6 +70,10 @@ def publishing(
             published = fill(staging, output, lambda: _check(output, overwrite))
         if not published:
             raise lost
+    except Exception as error:
+        if error is lost or marker.exists():
+            raise
+        raise lost from error
     finally:
         scratch.delete()
 
@@ -115,11 +112,11 @@ def _current(output: Folder) -> Folder:
 
 def _check(output: Folder, overwrite: bool) -> bool:
     """Raise unless the output may be written. True if that replaces a result."""
+    if output.local:
+        nearest = next(folder for folder in (output.local, *output.local.parents) if folder.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise UsageError(f"Cannot write the output {output}: {nearest} is not a folder that you can write to.")
     if not output.exists():
-        if output.local:
-            above = next(folder for folder in output.local.parents if folder.exists())
-            if not above.is_dir() or not os.access(above, os.W_OK):
-                raise UsageError(f"Cannot create {output}: {above} is not a folder that you can write to.")
         return False
     if not output.is_dir():
         raise UsageError(f"The output {output} is a file. Name a new folder.")

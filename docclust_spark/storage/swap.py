@@ -33,12 +33,18 @@ def swap_in(staging: Folder, output: Folder, replace: bool) -> bool:
     if staging.exchange(output):
         return True
     # Two steps, between which readers and the next run find the earlier result at `previous`.
-    previous = beside(output, "previous")
-    previous.rename(staging.parent / "stale")
+    previous, scratch = beside(output, "previous"), staging.parent
     try:
-        if not (output.rename(previous) and staging.rename(output)):
-            return False
+        # A rival that was stopped in mid-swap may still move the earlier result aside, or back.
+        for attempt in range(4):
+            if not staging.exists():
+                break
+            if output.exists():
+                previous.rename(scratch / f"stale-{attempt}")
+                output.rename(previous)
+            if staging.rename(output):
+                previous.rename(scratch / "replaced")
+                return True
+        return False
     finally:
         restore(output)
-    previous.rename(staging.parent / "replaced")
-    return True

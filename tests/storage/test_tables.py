@@ -1,0 +1,42 @@
+import pytest
+
+from docclust_spark.errors import UsageError
+from docclust_spark.settings import Settings
+from docclust_spark.spark.tables import check_table, table_frame, write_batch
+
+
+@pytest.fixture
+def database(spark, tmp_path):
+    spark.sql(f"CREATE DATABASE scratch LOCATION '{tmp_path}'")
+    yield "scratch"
+    spark.sql("DROP DATABASE scratch CASCADE")
+
+
+def test_a_batch_goes_into_the_users_table_by_column_name(spark, database):
+    columns = "model_id string, note string, cluster int, id string, batch date"
+    spark.sql(f"CREATE TABLE {database}.t ({columns}) USING parquet PARTITIONED BY (batch)")
+    frame = spark.sql("SELECT '007' AS id, 3 AS cluster")
+    for key in ("2025-01-01", "2025-01-02", "2025-01-02"):
+        write_batch(spark, frame, Settings(table=f"{database}.t", batch=key), "m")
+    rows = table_frame(spark, f"table:{database}.t", Settings(where="batch > '2025-01-01'")).collect()
+    assert [tuple(row)[:4] for row in rows] == [("m", None, 3, "007")]
+    with pytest.raises(UsageError, match="date"):
+        write_batch(spark, frame, Settings(table=f"{database}.t", batch="monday"), "m")
+
+
+def test_a_table_that_would_lose_other_rows_is_refused(spark, database):
+    spark.sql(f"CREATE TABLE {database}.t (id string, cluster int, model_id string, batch string) USING parquet")
+    with pytest.raises(UsageError, match="partitioned by batch"):
+        check_table(spark, Settings(table=f"{database}.t", batch="1"))
+    with pytest.raises(UsageError, match="go together"):
+        check_table(spark, Settings(table=f"{database}.t"))
+    with pytest.raises(UsageError, match="whose columns are id, cluster"):
+        table_frame(spark, f"table:{database}.t", Settings(where="day = 1"))
+    with pytest.raises(UsageError, match="Cannot read table:nowhere"):
+        table_frame(spark, "table:nowhere", Settings())
+
+
+def test_a_delta_table_is_refused_without_its_jars(spark, tmp_path):
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(UsageError, match="Delta jars"):
+        table_frame(spark, str(tmp_path), Settings())
