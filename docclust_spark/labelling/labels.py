@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
-from os.path import commonprefix
 
 from docclust_spark.labelling.phrases import Phrase, Wording
 from docclust_spark.labelling.unspaced import script
@@ -80,7 +79,7 @@ def _alike(first: str, second: str) -> bool:
     if script(short[0]):
         span = 2 if script(short[0]) == "han" else 3
         return any(short[i : i + span] in long for i in range(max(1, len(short) - span + 1)))
-    return long in (short, short + "s") or len(commonprefix((short, long))) >= max(5, len(short) - 1)
+    return long in (short, short + "s") or (len(short) >= 5 and long.startswith(short[: max(5, len(short) - 1)]))
 
 
 class LabelBook:

@@ -59,7 +59,7 @@ class Passages:
         self._stems = cache(self._stems_of)
 
     def clarity(self, words: pa.Array) -> np.ndarray:
-        """0 for numbers, codes, stop words, addresses and pieces of links; 1/2 for two letters, such as "vs"; else 1."""
+        """0 for numbers, codes, stop words, addresses and pieces of links; a half for two letters ("vs"); else 1."""
         fit = pc.and_not(pc.match_substring_regex(words, _WORD), pc.is_in(words, self._unfit))
         terse = pc.match_substring_regex(words, "^[a-z]{2}$")
         return fit.to_numpy(zero_copy_only=False) / (1 + terse.to_numpy(zero_copy_only=False))
