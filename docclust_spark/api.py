@@ -15,7 +15,7 @@ import pyarrow as pa
 from docclust_spark.errors import UsageError
 from docclust_spark.progress import Progress
 from docclust_spark.results.stored import StoredResult
-from docclust_spark.settings.loading import load_settings
+from docclust_spark.settings.loading import given_settings
 from docclust_spark.storage.publish import open_result, publishing, write_manifest
 
 if TYPE_CHECKING:
@@ -36,13 +36,14 @@ def cluster(
     **settings: Any,
 ) -> Result:
     """Cluster a DataFrame, or files. Each setting is a keyword, such as `k=20, text="body", keep=["team"]`."""
-    from docclust_spark.pipeline import Plan, cluster_input
+    from docclust_spark.pipeline import cluster_input
+    from docclust_spark.plan import Plan
     from docclust_spark.spark.caching import Held
     from docclust_spark.spark.session import plain_errors
     from docclust_spark.spark.sources import source_of
 
-    plan = Plan.of(load_settings(settings, config))
     with plain_errors():
+        plan = Plan.of(given_settings(settings, config), None, getattr(documents, "sparkSession", spark))
         spark, source = source_of(documents, spark, plan.settings)
         held = Held(spark.sparkContext)
         try:
@@ -103,6 +104,11 @@ class Result(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _repr_html_(self) -> str:
+        from docclust_spark.export import clusters_html
+
+        return clusters_html(self.cluster_table)
+
     def __repr__(self) -> str:
         counts = self.manifest["counts"]
         return f"<docclust result: {counts['clustered']:,} documents in {counts['clusters']:,} clusters>"
@@ -145,11 +151,12 @@ class _Fitted(Result):
         return self._run.clusters
 
     def save(self, path: Location, overwrite: bool = False) -> None:
-        from docclust_spark.spark.save import save_run
+        from docclust_spark.spark.save import publish_run
         from docclust_spark.spark.session import plain_errors
 
-        with plain_errors(), publishing(path, overwrite or self._run.settings.overwrite, self._spark) as staging:
-            save_run(self._run, staging, Progress(self.manifest["timings"]))
+        with plain_errors():
+            progress = Progress(self.manifest["timings"])
+            publish_run(self._run, path, overwrite or self._run.settings.overwrite, self._spark, progress)
         self._saved = StoredResult(open_result(path, self._spark))
 
     def close(self) -> None:

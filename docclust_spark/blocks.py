@@ -1,6 +1,7 @@
 """A batch of documents on its way from text to term counts."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -28,33 +29,23 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Parsed(Rows):
-    """Words, before the languages are known."""
-
-    tokens: Tokens
-
-
-@dataclass(frozen=True)
 class Block(Rows):
-    """`first` marks one document of each set of copies in the whole corpus; which one depends on the partitioning."""
-
     counts: TermCounts
-    first: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, counts: TermCounts) -> Self:
+        return cls(**vars(rows), counts=counts)
 
 
-def parse_batch(batch: Batch, whole_text: bool) -> Parsed:
-    documents = batch.documents
-    tokens = tokenize(titled_texts(documents))
-    if not whole_text:
-        documents = openings(documents)
-    has_words = np.diff(tokens.offsets) > 0
-    return Parsed(documents, batch.kept, batch.rejects, batch.tally, fingerprints(tokens), has_words, tokens)
+def parse_batch(batch: Batch, whole_text: bool) -> tuple[Rows, Tokens]:
+    tokens = tokenize(titled_texts(batch.documents))
+    documents = batch.documents if whole_text else openings(batch.documents)
+    return Rows(documents, batch.kept, batch.rejects, batch.tally, fingerprints(tokens), tokens.has_words), tokens
 
 
-def count_block(parsed: Parsed, analyzer: Analyzer, first: np.ndarray | None = None) -> Block:
-    counts = analyzer.count_tokens(parsed.tokens, first)
-    rows = {name: value for name, value in vars(parsed).items() if name != "tokens"}
-    return Block(**rows, counts=counts, first=parsed.has_words if first is None else first)
+def count_block(parsed: tuple[Rows, Tokens], analyzer: Analyzer) -> Block:
+    rows, tokens = parsed
+    return Block.of(rows, analyzer.count_tokens(tokens))
 
 
 def openings(documents: pa.Table) -> pa.Table:

@@ -1,11 +1,17 @@
 """`docclust cluster`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, settings_from
+from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, given_in
 from docclust_spark.settings import Settings
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from docclust_spark.plan import Plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,28 +22,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    cluster_files(args.inputs, args.output, settings_from(args), args.master, args.conf)
+    cluster_files(args.inputs, given_in(args), args)
 
 
-def cluster_files(inputs: Sequence[str], output: str, settings: Settings, master: str | None, conf: list[str]) -> None:
+def cluster_files(inputs: Sequence[str], given: Mapping[str, Any], args: argparse.Namespace) -> None:
+    """`args` names the output and Spark's options."""
     from docclust_spark.cli.summary import print_summary
-    from docclust_spark.pipeline import Plan, cluster_input
+    from docclust_spark.pipeline import cluster_input
     from docclust_spark.progress import command_progress
     from docclust_spark.spark.caching import Held
     from docclust_spark.spark.input import check_inputs, read
-    from docclust_spark.spark.save import save_run
+    from docclust_spark.spark.save import publish_run
     from docclust_spark.spark.session import running_tasks, spark_session
-    from docclust_spark.storage.publish import check_output, publishing
+    from docclust_spark.spark.tables import check_table
+    from docclust_spark.storage.folder import scheme_of
 
-    plan = Plan.of(settings)
-    check_output(output, settings.overwrite)
-    check_inputs(inputs, settings)
-    catalog = bool(settings.table) or any(name.startswith("table:") for name in inputs)
-    with spark_session(master, conf, catalog) as spark, Held(spark.sparkContext) as held:
-        check_output(output, settings.overwrite, spark)
+    if scheme_of(given.get("previous") or "") in ("", "file"):  # mistakes that can be told before Spark starts
+        check_inputs(inputs, _plan(given, args.output, None).settings)
+    catalog = "table" in given or any(name.startswith("table:") for name in inputs)
+    with spark_session(args.master, args.conf, catalog) as spark, Held(spark.sparkContext) as held:
+        plan = _plan(given, args.output, spark)
+        check_table(spark, plan.settings)
         progress = command_progress(partial(running_tasks, spark))
-        result = cluster_input(read(spark, inputs, settings, exclude=[output]), plan, held, progress)
+        result = cluster_input(read(spark, inputs, plan.settings, exclude=[args.output]), plan, held, progress)
         result.manifest["inputs"] = list(inputs)
-        with publishing(output, settings.overwrite, spark) as staging:
-            save_run(result, staging, progress)
-        print_summary(result.manifest, result.clusters, output)
+        publish_run(result, args.output, plan.settings.overwrite, spark, progress)
+        print_summary(result.manifest, result.clusters, args.output)
+
+
+def _plan(given: Mapping[str, Any], output: str, spark: "SparkSession | None") -> "Plan":
+    from docclust_spark.plan import Plan
+    from docclust_spark.storage.publish import check_output
+
+    plan = Plan.of(given, output, spark)
+    check_output(output, plan.settings.overwrite, spark, fresh=not (plan.previous or plan.categories))
+    return plan

@@ -5,7 +5,6 @@ from importlib.resources import as_file, files
 
 from docclust_spark.cli.cluster import cluster_files
 from docclust_spark.cli.options import add_spark_options, given_in
-from docclust_spark.settings import Settings
 
 _SETTINGS = {"k": 6, "keep": ("channel",), "date": "date"}
 
@@ -19,4 +18,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with as_file(files("docclust_spark") / "sample" / "tickets.jsonl") as sample:
-        cluster_files([str(sample)], args.output, Settings(**_SETTINGS | given_in(args)), args.master, args.conf)
+        cluster_files([str(sample)], _SETTINGS | given_in(args), args)

@@ -55,8 +55,8 @@ class StoredResult:
         """A folder of the result, or an error that says why it has none."""
         if (self.folder / name).exists():
             return self.folder / name
-        if self.manifest["command"] == "assign":
-            raise UsageError(f"{self.folder} was made by `assign` and has no {name}/. Use the result of `cluster`.")
+        if (command := self.manifest["command"]) in ("assign", "similar"):
+            raise UsageError(f"{self.folder} was made by `{command}` and has no {name}/. Use the result of `cluster`.")
         if name in ("vectors", "index"):
             raise UsageError(f"{self.folder} has no {name}/. Run `docclust cluster` again without --no-index.")
         raise DocclustError(f"{self.folder} has no {name}/.")

@@ -1,4 +1,4 @@
-"""The one pass over the input: what was read, in which languages, and which documents are copies."""
+"""The one pass over the input: its words, what was read, in which languages, and the documents' fingerprints."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from pyspark import RDD
 
-from docclust_spark.blocks import Block, Parsed, count_block
-from docclust_spark.copies import FirstCopies, Sightings
-from docclust_spark.reading.batch import Tally
-from docclust_spark.spark.caching import one_by_one
+from docclust_spark.blocks import Rows, parse_batch
+from docclust_spark.copies import Sightings
+from docclust_spark.reading.batch import Batch, Tally
+from docclust_spark.spark.caching import Held
 from docclust_spark.spark.reduce import add_all, gather, merge_by_key, reducers
-from docclust_spark.text.analyzer import Analyzer
 from docclust_spark.text.hashes import hash_strings
 from docclust_spark.text.languages import language_votes
+from docclust_spark.text.tokens import Tokens
 
-_TOTALS = -1  # the key under which a partition's totals travel beside its fingerprints
+_ROWS, _WORDS, _FINDINGS = range(3)
+_TOTALS = -1  # the key under which a partition's census travels beside its fingerprints
 
 
 @dataclass(frozen=True)
@@ -32,55 +33,47 @@ class Census:
         return Census(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
-def take_census(parsed: RDD[Parsed], stop_lists: Mapping[str, frozenset[str]] | None) -> tuple[Census, RDD]:
-    """The census, and the shuffled fingerprints for `count_blocks`. Languages are told apart by `stop_lists`."""
-    buckets = reducers(parsed)
+@dataclass(frozen=True)
+class Parsed:
+    census: Census
+    rows: RDD[Rows]
+    words: RDD[tuple[Tokens, np.ndarray]]  # with fingerprints; an element for each of `rows`
+    sightings: RDD[Sightings]  # all those of one fingerprint are in one element
 
-    def sight(partition: int, blocks: Iterable[Parsed]) -> Iterator[tuple[int, Any]]:
+
+def parse_input(
+    held: Held, batches: RDD[Batch], whole_text: bool, stop_lists: Mapping[str, frozenset[str]] | None
+) -> Parsed:
+    """Languages are told apart by `stop_lists`, if given. Only fingerprints are shuffled, never documents."""
+    buckets = reducers(batches)
+
+    def parse(partition: int, part: Iterable[Batch]) -> Iterator[tuple[int, Any]]:
         census, seen = Census(), []
-        for block in blocks:
-            votes = language_votes(block.tokens, stop_lists) if stop_lists else Counter()
-            census += Census(block.tally, votes, Counter([partition]))
-            fingerprints = block.fingerprints[block.has_words]
+        for batch in part:
+            rows, tokens = parse_batch(batch, whole_text)
+            votes = language_votes(tokens, stop_lists) if stop_lists else Counter()
+            census += Census(batch.tally, votes, Counter([partition]))
+            fingerprints = rows.fingerprints[rows.has_words]
             places = np.full(len(fingerprints), partition, np.int32)
-            seen.append(Sightings(fingerprints, places, hash_strings(block.documents["id"])))
-        yield _TOTALS, census
+            seen.append(Sightings(fingerprints, places, hash_strings(rows.documents["id"])))
+            yield _ROWS, rows
+            yield _WORDS, (tokens, rows.fingerprints)
+        yield _FINDINGS, (_TOTALS, census)
         if seen:
-            yield from Sightings.merge(seen).split(buckets)
+            yield from ((_FINDINGS, pair) for pair in Sightings.merge(seen).split(buckets))
 
-    def total(pairs: Iterable[tuple[int, Any]]) -> Iterator[Census]:
-        for key, value in merge_by_key(pairs, _merge):
-            if key == _TOTALS:
-                yield value
-            else:
-                distinct, repeated_ids = value.totals().tolist()
-                yield Census(distinct=distinct, repeated_ids=repeated_ids)
-
-    shuffled = parsed.mapPartitionsWithIndex(sight).partitionBy(buckets)
-    return gather(shuffled.mapPartitions(total)) or Census(), shuffled
-
-
-def count_blocks(parsed: RDD[Parsed], census: Census, shuffled: RDD, analyzer: Analyzer) -> RDD[Block]:
-    """Term counts, with the first of each set of copies marked. Only fingerprints are shuffled, never documents."""
-    lengths = census.blocks
-
-    def find_repeats(pairs: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
-        for _, sightings in merge_by_key((pair for pair in pairs if pair[0] != _TOTALS), _merge):
-            yield from sightings.repeats()
-
-    def align(partition: int, pairs: Iterable[tuple[int, Any]]) -> list[FirstCopies | None]:
-        """`zip` wants an element for each block."""
-        return [FirstCopies([repeats for _, repeats in pairs]), *[None] * lengths[partition]][: lengths[partition]]
-
-    def count(pairs: Iterable[tuple[Parsed, Any]]) -> Iterator[Block]:
-        copies = FirstCopies([])
-        for block, found in pairs:
-            copies = found or copies
-            yield count_block(block, analyzer, copies.mark(block.fingerprints) & block.has_words)
-
-    repeats = shuffled.mapPartitions(find_repeats).partitionBy(parsed.getNumPartitions())
-    return parsed.zip(one_by_one(repeats.mapPartitionsWithIndex(align))).mapPartitions(count)
+    parts = held.cache_parts(batches.mapPartitionsWithIndex(parse), 3)
+    findings = parts[_FINDINGS].partitionBy(buckets).mapPartitions(lambda pairs: merge_by_key(pairs, _merge)).values()
+    sightings = findings.filter(lambda found: isinstance(found, Sightings))
+    return Parsed(gather(findings.map(_census_of)) or Census(), parts[_ROWS], parts[_WORDS], sightings)
 
 
 def _merge(values: list[Any]) -> Any:
     return Sightings.merge(values) if isinstance(values[0], Sightings) else add_all(values)
+
+
+def _census_of(found: Census | Sightings) -> Census:
+    if isinstance(found, Census):
+        return found
+    distinct, repeated_ids = found.totals().tolist()
+    return Census(distinct=distinct, repeated_ids=repeated_ids)

@@ -10,12 +10,13 @@ from pyspark import RDD
 from scipy import sparse
 
 from docclust_spark.clustering.corpus import Partial, Step, Vectors, add_partials
-from docclust_spark.spark.caching import Held
-from docclust_spark.spark.reduce import add_all, merge_by_key, reduce_tree
+from docclust_spark.spark.caching import Held, Parts
+from docclust_spark.spark.reduce import Merger, reduce_tree
 
 BLOCK_CELLS = 2**21  # non-zero weights in a block that was joined from small ones
 PARTITION_CELLS = 2**25
 LINEAGE = 12  # sweeps between cuts of the lineage
+_STATES, _SUMS = range(2)
 
 
 class SparkCorpus:
@@ -43,23 +44,19 @@ class SparkCorpus:
     def sweep(self, step: Step) -> Partial:
         shared = self._history.broadcast(step)
 
-        def advance(pairs: Iterable[tuple[Vectors, tuple[Any, Any]]]) -> Iterator[tuple[Any, Any]]:
-            """A state for each block; the first also carries the partition's sums."""
-            states: list[Any] = []
+        def advance(pairs: Iterable[tuple[Vectors, Any]]) -> Iterator[tuple[int, Any]]:
+            partials = Merger(add_partials)
+            for vectors, state in pairs:
+                state, partial = shared.value(vectors, state)
+                partials.add(partial)
+                yield _STATES, state
+            yield from ((_SUMS, sums) for sums in partials.merged())
 
-            def partials() -> Iterator[tuple[str, Any]]:
-                for vectors, (state, _) in pairs:
-                    state, partial = shared.value(vectors, state)
-                    states.append(state)
-                    yield from partial.items()
-
-            sums = dict(merge_by_key(partials(), add_all))
-            return ((state, sums if number == 0 else {}) for number, state in enumerate(states))
-
-        old = self._states
-        pairs = self.vectors.map(lambda vectors: (vectors, (None, None))) if old is None else self.vectors.zip(old)
-        self._states = self._history.cache(pairs.mapPartitions(advance))
-        (total,) = reduce_tree(self._states.values(), add_partials).map(pickle.dumps).collect()
+        states = self._states
+        pairs = self.vectors.map(lambda vectors: (vectors, None)) if states is None else self.vectors.zip(states)
+        old, self._last = self._last, self._history.cache_parts(pairs.mapPartitions(advance), 2)
+        self._states = self._last[_STATES]
+        (total,) = reduce_tree(self._last[_SUMS], add_partials).map(pickle.dumps).collect()
         self.traffic = {"broadcast_bytes": os.path.getsize(shared._path), "reduced_bytes": len(total)}
 
         shared.unpersist()
@@ -73,6 +70,7 @@ class SparkCorpus:
     def reset(self) -> None:
         self._history.release()
         self._states: RDD | None = None
+        self._last: Parts | None = None
         self._sweeps = 0
 
     def map(self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]) -> list[Any]:
@@ -85,10 +83,9 @@ class SparkCorpus:
             sent.destroy()
 
     def release(self) -> None:
-        """Free what fitting held. The corpus can still be swept, from the blocks."""
+        """Free the states, the broadcasts and any copy of the vectors."""
         self.reset()
         self._layout.release()
-        self._source.unpersist()
         self._vectors = None
 
 
@@ -122,5 +119,5 @@ def _evenly_spread(vectors: RDD[Vectors], shapes: np.ndarray) -> RDD[Vectors] | 
 
 def _behind_a_shuffle(states: RDD) -> RDD:
     """The same states. A task carries its lineage only as far back as the last shuffle."""
-    packed = states.mapPartitionsWithIndex(lambda partition, part: [(partition, [(state, {}) for state, _ in part])])
+    packed = states.mapPartitionsWithIndex(lambda partition, part: [(partition, list(part))])
     return packed.partitionBy(states.getNumPartitions()).flatMap(lambda pair: pair[1])

@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark import RDD
 
-from docclust_spark.blocks import Block, openings
+from docclust_spark.blocks import Rows, openings
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.fit import sample_size
-from docclust_spark.copies import rows_by_bucket
 from docclust_spark.errors import DocclustError
 from docclust_spark.settings import Settings
 from docclust_spark.spark.caching import Held
 from docclust_spark.spark.corpus import SparkCorpus, joined
-from docclust_spark.spark.reduce import gather, merge_by_key, reducers
+from docclust_spark.spark.counting import Counted, Marks
+from docclust_spark.spark.reduce import gather, merge_by_key
 from docclust_spark.text.analyzer import Analyzer
-from docclust_spark.text.hashes import hash_strings
+from docclust_spark.text.counts import TermCounts
 from docclust_spark.weighting import frequencies
 from docclust_spark.weighting.frequencies import Limits
 from docclust_spark.weighting.vocabulary import Vocabulary
 
 SAMPLE_CELLS = 6_000_000  # non-zero weights in the driver's sample
+_VECTORS, _DRAWS = range(2)
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,13 @@ class Features:
     sample: Vectors  # the distinct documents with the lowest fingerprints, in that order
 
 
-def build_features(held: Held, blocks: RDD[Block], documents: int, analyzer: Analyzer, settings: Settings) -> Features:
+def build_features(held: Held, counted: Counted, documents: int, analyzer: Analyzer, settings: Settings) -> Features:
     """`documents` is the number of distinct ones."""
-    shuffled, features = _shuffled_frequencies(blocks), None
+    features = None
     for limits in frequencies.limits_to_try(documents, settings):
-        terms = _chosen_terms(shuffled, limits, analyzer.stop_words)
+        terms = _chosen_terms(counted.frequencies, limits, analyzer.stop_words)
         if terms is not None and len(terms):
-            features = _weigh(held, blocks, Vocabulary.from_table(terms, documents, settings.weighting), settings)
+            features = _weigh(held, counted, Vocabulary.from_table(terms, documents, settings.weighting), settings)
             if frequencies.leaves_enough(features.corpus.size, documents):
                 break
     if features is None or not features.corpus.size:
@@ -49,11 +51,11 @@ def build_features(held: Held, blocks: RDD[Block], documents: int, analyzer: Ana
     return features
 
 
-def sample_documents(blocks: RDD[Block], sample: Vectors) -> pa.Table:
+def sample_documents(blocks: RDD[Rows], sample: Vectors) -> pa.Table:
     """`id`, `title` and the opening `text` of each row of the sample; of copies, the one that sorts first."""
     highest = sample.keys[-1]
 
-    def select(block: Block) -> pa.Table:
+    def select(block: Rows) -> pa.Table:
         rows = np.flatnonzero(block.fingerprints <= highest)
         documents = openings(block.documents.select(["id", "title", "text"]).take(rows))
         return _one_of_each([documents.append_column("fingerprint", pa.array(block.fingerprints[rows]))])
@@ -67,18 +69,6 @@ def _one_of_each(tables: list[pa.Table]) -> pa.Table:
     return table.take(np.unique(table["fingerprint"].to_numpy(), return_index=True)[1])
 
 
-def _shuffled_frequencies(blocks: RDD[Block]) -> RDD[tuple[int, pa.Table]]:
-    """Frequency tables, with all the rows of a term in one partition."""
-    buckets = reducers(blocks)
-
-    def by_term(part: Iterable[Block]) -> Iterator[tuple[int, pa.Table]]:
-        tables = ((0, frequencies.frequency_table(block.counts, block.first)) for block in part)
-        for _, table in merge_by_key(tables, frequencies.merge_frequencies):
-            yield from enumerate(map(table.take, rows_by_bucket(hash_strings(table["term"]), buckets)))
-
-    return blocks.mapPartitions(by_term).partitionBy(buckets)
-
-
 def _chosen_terms(shuffled: RDD[tuple[int, pa.Table]], limits: Limits, stop_words: frozenset[str]) -> pa.Table | None:
     def choose(pairs: Iterable[tuple[int, pa.Table]]) -> Iterator[pa.Table]:
         for _, table in merge_by_key(pairs, frequencies.merge_frequencies):
@@ -87,25 +77,25 @@ def _chosen_terms(shuffled: RDD[tuple[int, pa.Table]], limits: Limits, stop_word
     return gather(shuffled.mapPartitions(choose), lambda tables: frequencies.most_frequent(tables, limits))
 
 
-def _weigh(held: Held, blocks: RDD[Block], vocabulary: Vocabulary, settings: Settings) -> Features:
+def _weigh(held: Held, counted: Counted, vocabulary: Vocabulary, settings: Settings) -> Features:
     shared, cells = held.broadcast(vocabulary), int(vocabulary.df.sum())
     # Fingerprints are uniform, so a threshold on them draws a sample that no partitioning can change.
     size = sample_size(settings)
     share = min(1.0, 1.05 * size / vocabulary.documents, SAMPLE_CELLS / cells)
     threshold = np.uint64(min(int(share * 2**64), 2**64 - 1))
 
-    def weigh(block: Block) -> Vectors:
-        vectors = Vectors(shared.value.weigh(block.counts), block.fingerprints)
-        wanted = block.first & (np.diff(vectors.matrix.indptr) > 0)
-        return vectors if wanted.all() else vectors[np.flatnonzero(wanted)]
-
-    def draw(partition: int, part: Iterable[Vectors]) -> Iterator[tuple[list[tuple[int, int, int]], Vectors]]:
-        for vectors in part:
-            yield [(partition, len(vectors), vectors.matrix.nnz)], vectors[np.flatnonzero(vectors.keys <= threshold)]
+    def weigh(partition: int, part: Iterable[tuple[TermCounts, Marks]]) -> Iterator[tuple[int, Any]]:
+        for counts, marks in part:
+            vectors = Vectors(shared.value.weigh(counts), marks.fingerprints)
+            wanted = marks.first & (np.diff(vectors.matrix.indptr) > 0)
+            vectors = vectors if wanted.all() else vectors[np.flatnonzero(wanted)]
+            shape = partition, len(vectors), vectors.matrix.nnz
+            yield _VECTORS, vectors
+            yield _DRAWS, ([shape], vectors[np.flatnonzero(vectors.keys <= threshold)])
 
     def merge(draws: list[tuple[list, Vectors]]) -> tuple[list, Vectors]:
         return [shape for shapes, _ in draws for shape in shapes], joined([drawn for _, drawn in draws])
 
-    vectors = held.cache(blocks.map(weigh))
-    shapes, sample = merge([found] if (found := gather(vectors.mapPartitionsWithIndex(draw), merge)) else [])
-    return Features(vocabulary, SparkCorpus(vectors, np.array(shapes)), sample[np.argsort(sample.keys)[:size]])
+    parts = held.cache_parts(counted.counts.zip(counted.marks).mapPartitionsWithIndex(weigh), 2)
+    shapes, sample = gather(parts[_DRAWS], merge) or merge([])
+    return Features(vocabulary, SparkCorpus(parts[_VECTORS], np.array(shapes)), sample[np.argsort(sample.keys)[:size]])

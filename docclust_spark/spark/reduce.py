@@ -4,7 +4,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pyspark import RDD
 
@@ -19,16 +19,34 @@ def add_all(values: list[Any]) -> Any:
     return reduce(operator.add, values)
 
 
+class Merger(Generic[V]):
+    """Merges as the digits of a counter carry, so that a growing value is not merged again for every new one."""
+
+    def __init__(self, merge: Callable[[list[V]], V]) -> None:
+        self._merge = merge
+        self._levels: list[list[V]] = []
+
+    def add(self, value: V) -> None:
+        for level in self._levels:
+            level.append(value)
+            if len(level) < _FAN_IN:
+                return
+            value = self._merge(level.copy())
+            level.clear()
+        self._levels.append([value])
+
+    def merged(self) -> list[V]:
+        """One value, or none if none was added."""
+        values = [value for level in reversed(self._levels) for value in level]
+        return [self._merge(values)] if len(values) > 1 else values
+
+
 def merge_by_key(pairs: Iterable[tuple[K, V]], merge: Callable[[list[V]], V]) -> Iterator[tuple[K, V]]:
-    """Merge as the digits of a counter carry, so that a growing value is not merged again for every new one."""
-    waiting: dict[K, list[tuple[int, V]]] = defaultdict(list)
+    mergers: dict[K, Merger[V]] = defaultdict(lambda: Merger(merge))
     for key, value in pairs:
-        stack = waiting[key]
-        stack.append((0, value))
-        while len(stack) >= _FAN_IN and stack[-_FAN_IN][0] == stack[-1][0]:
-            stack[-_FAN_IN:] = [(stack[-1][0] + 1, merge([value for _, value in stack[-_FAN_IN:]]))]
-    for key, stack in waiting.items():
-        yield key, merge([value for _, value in stack]) if len(stack) > 1 else stack[0][1]
+        mergers[key].add(value)
+    for key in list(mergers):
+        yield key, mergers.pop(key).merged()[0]
 
 
 def reduce_by_key(pairs: RDD[tuple[K, V]], merge: Callable[[list[V]], V], partitions: int) -> RDD[tuple[K, V]]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from pyspark import RDD
 
-from docclust_spark.blocks import Block
+from docclust_spark.blocks import Block, Rows
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.sums import Totals
 from docclust_spark.results.documents import document_rows
@@ -14,8 +14,8 @@ from docclust_spark.results.model import Model
 from docclust_spark.results.summary import Summary
 from docclust_spark.settings import Settings
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.corpus import SparkCorpus
 from docclust_spark.spark.reduce import gather
+from docclust_spark.text.counts import TermCounts
 
 
 class Placed(NamedTuple):
@@ -38,13 +38,21 @@ class Run:
     sample: Vectors
     sample_documents: pa.Table  # a row for each of the sample: id, title, opening text and cluster id (-1 for none)
     changes: pa.Table | None  # since the previous result
-    blocks: RDD[Block]  # cached; `blocks.zip(placed)` pairs them
-    corpus: SparkCorpus
+    rows: RDD[Rows]  # cached, like `counts`; the two and `placed` zip with one another
+    counts: RDD[TermCounts]
     held: Held
+
+    @property
+    def blocks(self) -> RDD[Block]:
+        return blocks_of(self.rows, self.counts)
 
     @property
     def documents(self) -> RDD[pa.Table]:
         return self.placed.map(lambda placed: placed.documents)
+
+
+def blocks_of(rows: RDD[Rows], counts: RDD[TermCounts]) -> RDD[Block]:
+    return rows.zip(counts).map(lambda pair: Block.of(*pair))
 
 
 def place_documents(held: Held, blocks: RDD[Block], model: Model, no_text: bool) -> tuple[RDD[Placed], Summary]:

@@ -1,40 +1,38 @@
 """Storing a run as a result folder."""
 
-from typing import Any
+import os
 
 import pyarrow as pa
+from pyspark.sql import SparkSession
 
 from docclust_spark.clustering.centroids import matrix_to_table
 from docclust_spark.progress import Progress
 from docclust_spark.reading.batch import REJECTS
 from docclust_spark.results.documents import VECTORS, vector_rows
+from docclust_spark.spark.arrow import tables_to_frame
+from docclust_spark.spark.report import render_report
 from docclust_spark.spark.run import Run
+from docclust_spark.spark.tables import write_batch
 from docclust_spark.spark.write import write_one, write_tables
 from docclust_spark.storage.folder import Folder
-from docclust_spark.storage.publish import write_manifest
+from docclust_spark.storage.publish import publishing, write_manifest
 
 
-def save_run(run: Run, folder: Folder, progress: Progress) -> dict[str, Any]:
-    """Fill a staging folder, the manifest last, and return the manifest."""
-    with progress.stage("write"):
-        write_clusters(run, folder)
-        counts = run.manifest["counts"]
-        if counts["rejected"] or counts["skipped_files"]:
-            write_tables(run.blocks.map(lambda block: block.rejects), REJECTS, folder / "rejects")
-        else:
-            write_one(REJECTS.empty_table(), folder / "rejects")
+def publish_run(
+    run: Run, output: str | os.PathLike[str], overwrite: bool, spark: SparkSession, progress: Progress
+) -> None:
+    with publishing(output, overwrite, spark) as folder:
+        with progress.stage("write"):
+            write_clusters(run, folder)
+            _write_rejects(run, folder / "rejects")
+            if run.settings.table:  # before the result appears, so that a retry after a crash does both again
+                write_batch(spark, tables_to_frame(spark, run.documents, run.schema), run.settings, run.model.id)
         if not run.settings.no_index:
-            vocabulary = run.held.broadcast(run.model.vocabulary)
-            write_tables(
-                run.blocks.map(lambda block: vector_rows(block, vocabulary.value)), VECTORS, folder / "vectors"
-            )
-    if not run.settings.no_index:
-        from docclust_spark.spark.index import write_index
-
-        with progress.stage("index"):
-            run.manifest["index"] = write_index(run, folder / "index")
-    write_manifest(folder, run.manifest)
-    return run.manifest
+            with progress.stage("index"):
+                _write_index(run, folder)
+        with progress.stage("report"):
+            (folder / "report.html").write_bytes(render_report(run).encode())
+        write_manifest(folder, run.manifest)
 
 
 def write_clusters(run: Run, folder: Folder) -> None:
@@ -46,3 +44,19 @@ def write_clusters(run: Run, folder: Folder) -> None:
     (folder / "model" / "sums.parquet").write_table(sums)
     if run.changes is not None:
         write_one(run.changes, folder / "changes")
+
+
+def _write_rejects(run: Run, folder: Folder) -> None:
+    if run.manifest["counts"]["rejected"] or run.manifest["counts"]["skipped_files"]:
+        write_tables(run.rows.map(lambda rows: rows.rejects), REJECTS, folder)
+    else:
+        write_one(REJECTS.empty_table(), folder)
+
+
+def _write_index(run: Run, folder: Folder) -> None:
+    """`vectors/` and `index/`."""
+    from docclust_spark.spark.index import write_index  # its libraries would slow a run that has no index
+
+    vocabulary = run.held.broadcast(run.model.vocabulary)
+    write_tables(run.blocks.map(lambda block: vector_rows(block, vocabulary.value)), VECTORS, folder / "vectors")
+    run.manifest["index"] = write_index(run, folder / "index")

@@ -35,5 +35,9 @@ def source_of(documents: Any, spark: SparkSession | None, settings: Settings) ->
 
 
 def read_folder(spark: SparkSession, folder: Folder) -> DataFrame:
-    """A result's Parquet folder. Spark takes every path for a glob, so a name such as `run[1]` is escaped."""
-    return spark.read.parquet(re.sub(r"([][{}*?\\])", r"\\\1", folder.url))
+    return spark.read.parquet(escaped(folder))
+
+
+def escaped(folder: Folder) -> str:
+    """Spark takes every path for a glob, even one such as `run[1]`."""
+    return re.sub(r"([][{}*?\\])", r"\\\1", folder.url)

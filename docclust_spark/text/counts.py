@@ -20,6 +20,19 @@ class TermCounts:
     matrix: sparse.csr_array
     spellings: pa.Table
 
+    def __reduce__(self) -> tuple:
+        """Counts and term numbers travel in the narrowest type that holds them, which more than halves a cache."""
+        matrix = self.matrix
+        narrow = [array.astype(np.min_scalar_type(array.max(initial=0))) for array in (matrix.data, matrix.indices)]
+        return _widened, (self.terms, *narrow, matrix.indptr, self.spellings)
+
+
+def _widened(
+    terms: pa.StringArray, counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray, spellings: pa.Table
+) -> TermCounts:
+    arrays = counts.astype(np.int32), columns.astype(np.int32), offsets
+    return TermCounts(terms, sparse.csr_array(arrays, shape=(len(offsets) - 1, len(terms))), spellings)
+
 
 def count_terms(
     words: pa.Array, stems: pa.Array, ids: np.ndarray, offsets: np.ndarray, counted: np.ndarray | None = None

@@ -47,6 +47,10 @@ class Tokens:
     ids: np.ndarray
     offsets: np.ndarray
 
+    @property
+    def has_words(self) -> np.ndarray:
+        return np.diff(self.offsets) > 0
+
 
 def split_words(text: str) -> list[str]:
     """The words of one text, in order."""

@@ -1,0 +1,40 @@
+"""The settings of a clustering, with the files and the earlier result that they name read and checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from docclust_spark.errors import UsageError
+from docclust_spark.labelling.categories import Category, read_categories
+from docclust_spark.nightly.previous import inherit, open_previous
+from docclust_spark.results.stored import StoredResult
+from docclust_spark.settings import Settings
+from docclust_spark.settings.lake import check_batch
+from docclust_spark.text.languages import named_languages
+from docclust_spark.text.stop_words import read_stop_words
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    languages: list[str] | None  # None if they are to be found from the text
+    stop_words: frozenset[str]
+    categories: list[Category]
+    previous: StoredResult | None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any], output: str | None = None, spark: "SparkSession | None" = None) -> Self:
+        """`given` holds the settings that the user gave; the others come from the previous result, or are defaults."""
+        settings, stop_words = Settings(**given), frozenset[str]()
+        check_batch(settings)
+        if previous := open_previous(settings, output, spark):
+            if settings.categories and not previous.manifest["settings"]["categories"]:
+                raise UsageError("--categories starts a chain of results. With --previous, name clusters by `edit`.")
+            settings, stop_words = inherit(previous.manifest, given), previous.model.analyzer.extra_stop_words
+        if settings.stop_words:
+            stop_words = read_stop_words(settings.stop_words)
+        categories = read_categories(settings.categories) if settings.categories and not previous else []
+        return cls(settings, named_languages(settings.language), stop_words, categories, previous)
