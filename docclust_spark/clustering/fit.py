@@ -1,7 +1,7 @@
 """Fitting: search on a bounded sample, then iterate over the whole corpus."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from docclust_spark.clustering.centroids import Centroids
 from docclust_spark.clustering.corpus import Corpus, LocalCorpus, Vectors
-from docclust_spark.clustering.loop import Record, iterate
+from docclust_spark.clustering.loop import Outcome, Record, iterate
 from docclust_spark.clustering.methods import method_class
 from docclust_spark.clustering.search import search
 from docclust_spark.errors import DocclustError
@@ -51,22 +51,38 @@ def fit(
     if not len(sample):
         raise DocclustError("there is nothing to cluster: no document has a usable word")
     with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads
-        clusters, candidates = search(corpus, sample, settings, seeds)
-        found = np.unique(clusters[clusters >= 0])
-        clusters = np.where(clusters >= 0, found.searchsorted(clusters), -1).astype(np.int32)
+        clusters, origins, candidates = search(corpus, sample, settings, seeds)
         method = method_class("lsa" if settings.lsa else settings.method)
-        centroids = method.start(sample, clusters, len(found), settings)
+        centroids = method.start(sample, clusters, len(origins), settings)
         if settings.method != "damped" or settings.lsa:  # the search has already converged the default method
             centroids = iterate(LocalCorpus(sample), centroids, sample, SAMPLE_ITERATIONS).centroids
         iterations = 1 if len(sample) == corpus.size else settings.iterations
-        centroids, totals, history = iterate(corpus, centroids, sample, iterations, on_iteration)
+        outcome = iterate(corpus, centroids, sample, iterations, on_iteration)
+    order = np.lexsort((-outcome.totals.sizes, origins, origins < 0))
+    return replace(_finish(outcome, order, origins, corpus.size, settings), candidates=candidates)
 
-    origins = np.where(found < (0 if seeds is None else seeds.shape[0]), found, -1)
-    order = np.lexsort((-totals.sizes, origins, origins < 0))
+
+def fit_from(
+    corpus: Corpus,
+    sample: Vectors,
+    centroids: Centroids,
+    settings: ClusteringSettings,
+    on_iteration: Callable[[Record], None] | None = None,
+) -> Fit:
+    """Only the passes over the corpus. Clusters keep their order; `origins` are their places in `centroids`."""
+    with threadpool_limits(1):
+        outcome = iterate(corpus, centroids, sample, settings.iterations, on_iteration)
+    return _finish(outcome, np.arange(centroids.k), np.arange(centroids.k), corpus.size, settings)
+
+
+def _finish(
+    outcome: Outcome, order: np.ndarray, origins: np.ndarray, documents: int, settings: ClusteringSettings
+) -> Fit:
+    centroids, totals, history = outcome
     order = order[totals.sizes[order] > 0]
     sizes = totals.sizes[order]
-    warnings = _warnings(sizes, corpus.size, settings)
-    return Fit(centroids.take(order), totals.sums[order], sizes, history, candidates, warnings, origins[order])
+    warnings = _warnings(sizes, documents, settings)
+    return Fit(centroids.take(order), totals.sums[order], sizes, history, [], warnings, origins[order])
 
 
 def cluster_vectors(matrix: csr_matrix, k: int | None = None, seed: int = 0) -> np.ndarray:

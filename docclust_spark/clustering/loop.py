@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_matrix
 
 from docclust_spark.clustering.centroids import Centroids
 from docclust_spark.clustering.corpus import Corpus, Partial, Vectors
@@ -26,7 +27,8 @@ class Move:
         new, scores, partial = self.centroids.choose(vectors, old)
         sums, sizes = changes(vectors.matrix, old, new, self.centroids.k)
         moved = int(np.count_nonzero(old != new))
-        return new, {**partial, "sums": sums, "sizes": sizes, "moved": moved, "score": exact_sum(scores)}
+        # Transposing sorts the entries in linear time. Sorted sums add faster, and alike for any split into blocks.
+        return new, {**partial, "sums": sums.tocsc(), "sizes": sizes, "moved": moved, "score": exact_sum(scores)}
 
 
 class Outcome(NamedTuple):
@@ -45,13 +47,13 @@ def iterate(
     """Sweep the corpus until it settles, at least once. Clusters that fall empty are reseeded from the sample."""
     corpus.reset()
     history: list[Record] = []
-    sums, sizes = 0, 0
+    sums = csc_matrix((centroids.k, sample.matrix.shape[1]))
+    sizes = np.zeros(centroids.k, np.int64)
     while True:
         began = time.perf_counter()
         partial = corpus.sweep(Move(centroids))
         sums, sizes = sums + partial.pop("sums"), sizes + partial.pop("sizes")
-        totals = Totals(sums, np.asarray(sizes), partial)
-        totals.sums.sort_indices()  # their order would otherwise depend on the blocks
+        totals = Totals(sums.tocsr(), sizes, partial)
         record = {
             "iteration": len(history) + 1,
             "moved": partial["moved"],

@@ -5,69 +5,82 @@ terms cannot dominate. While fitting, a document x scores its own cluster as if 
 terms that it brought along would hold it wherever it started.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_matrix
 
-from docclust_spark.clustering.centroids import Centroids, Choice, chunks, table_to_matrix
+from docclust_spark.clustering.centroids import Centroids, Choice, chunks
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.sums import Totals, row_sums, with_values
 
-ROUNDING = np.float32(1 + 2**-20)  # makes S - x vanish in float32 where x is the only holder of a term
+ROUNDING = np.float32(1 + 2**-19)  # makes S - x vanish in float32 where x is the only holder of a term
 
 
 @dataclass(frozen=True, eq=False)
 class Damped(Centroids):
-    masses: np.ndarray  # sum(S) of each cluster
+    # Only fitting needs these two, so a stored model does without them.
+    masses: np.ndarray = field(default_factory=lambda: np.empty(0))  # sum(S) of each cluster
+    focus: np.ndarray | None = None  # the factor by which each term's column of `rows` was scaled
 
     tolerance = 0.005
     least_gain = 0.002
 
     @classmethod
     def from_totals(cls, totals: Totals) -> Self:
-        sums = totals.sums
+        sums, focus = totals.sums, cls.focus_of(totals.sums)
         masses = row_sums(sums.data, sums.indptr)
-        shares = sums.data.astype(np.float32)
-        shares /= np.repeat(masses.astype(np.float32), np.diff(sums.indptr))
-        return cls(with_values(sums, np.sqrt(shares, out=shares)), masses)
+        weights = sums.data.astype(np.float32)
+        weights /= np.repeat(masses.astype(np.float32), np.diff(sums.indptr))
+        np.sqrt(weights, out=weights)
+        if focus is not None:
+            weights *= focus.take(sums.indices)
+        return cls(with_values(sums, weights), masses, focus)
+
+    @staticmethod
+    def focus_of(sums: csr_matrix) -> np.ndarray | None:
+        return None
 
     def choose(self, vectors: Vectors, clusters: np.ndarray) -> Choice:
         chosen, best = np.empty(len(vectors), np.int32), np.empty(len(vectors), np.float32)
         for rows, chunk in chunks(vectors.matrix, self.k):
-            scores = self.scores(chunk, clusters[rows])
+            scores, current = self.table.products(chunk), clusters[rows]
+            if len(members := np.flatnonzero(current >= 0)):
+                scores[members, current[members]] = self.left_out(chunk, current)[members]
             chosen[rows] = scores.argmax(axis=1)
             best[rows] = scores[np.arange(len(scores)), chosen[rows]]
         return Choice(np.where(best > 0, chosen, clusters), best, {})
 
-    def scores(self, matrix: csr_matrix, clusters: np.ndarray) -> np.ndarray:
-        """documents x clusters: cosines, each document being left out of its own cluster."""
-        scores = self.table.products(matrix)
-        members = np.flatnonzero(clusters >= 0)
-        if len(members):
-            scores[members, clusters[members]] = self._left_out(matrix, np.maximum(clusters, 0))[members]
-        return scores
-
-    def _left_out(self, matrix: csr_matrix, clusters: np.ndarray) -> np.ndarray:
-        """x . sqrt(S - x) / sqrt(sum(S - x))"""
+    def left_out(self, matrix: csr_matrix, clusters: np.ndarray) -> np.ndarray:
+        """Each document's score for its own cluster: x . sqrt(S - x) / sqrt(sum(S - x)), times the focus."""
+        placed, clusters = clusters >= 0, np.maximum(clusters, 0)
         lengths, masses = np.diff(matrix.indptr), self.masses[clusters]
         rest = self.table.weights(matrix.indices, np.repeat(clusters, lengths))
         rest *= rest
         rest *= np.repeat(masses.astype(np.float32), lengths)
-        rest -= matrix.data * ROUNDING
+        own = np.ones_like(rest) if self.focus is None else np.square(self.focus.take(matrix.indices))
+        own *= matrix.data
+        own *= ROUNDING
+        rest -= own
         np.sqrt(np.maximum(rest, 0, out=rest), out=rest)
         rest *= matrix.data
         others = masses - row_sums(matrix.data, matrix.indptr)
-        return row_sums(rest, matrix.indptr) / np.sqrt(np.maximum(others, 1e-6))
+        return placed * row_sums(rest, matrix.indptr) / np.sqrt(np.maximum(others, 1e-6))
 
     def take(self, clusters: np.ndarray) -> Self:
-        return type(self)(self.rows[clusters], self.masses[clusters])
+        return type(self)(self.rows[clusters], self.masses[clusters] if len(self.masses) else self.masses, self.focus)
 
-    def to_tables(self) -> dict[str, pa.Table]:
-        return {"centroids": super().to_tables()["centroids"].append_column("mass", pa.array(self.masses))}
 
-    @classmethod
-    def from_tables(cls, tables: dict[str, pa.Table]) -> Self:
-        return cls(table_to_matrix(tables["centroids"]), tables["centroids"]["mass"].to_numpy())
+class Focused(Damped):
+    """Damped centroids in which a term counts by how few clusters it belongs to.
+
+    IDF cannot tell a frequent word of one topic from a frequent word of all. The clusters can: a term spread evenly
+    over m of them gets the weight 1 / sqrt(m), which is the 2-norm of its column of sums over the 1-norm.
+    """
+
+    @staticmethod
+    def focus_of(sums: csr_matrix) -> np.ndarray:
+        ones = np.ones(sums.shape[0])
+        lengths = np.sqrt(with_values(sums, np.square(sums.data)).T @ ones)
+        return (lengths / np.maximum(sums.T @ ones, 1e-12)).astype(np.float32)

@@ -1,0 +1,81 @@
+"""The default method's iterations on the sample, in memory, while the number of clusters may still change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from docclust_spark.clustering.corpus import Vectors
+from docclust_spark.clustering.methods.damped import Damped, Focused
+from docclust_spark.clustering.sums import Totals, changes
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """What holds the first clusters to their seeds."""
+
+    sums: csr_matrix  # seeds x terms, added to those clusters' sums
+    clusters: np.ndarray  # the seed that each document may not leave, or -1
+
+    def __len__(self) -> int:
+        return self.sums.shape[0]
+
+    def added_to(self, totals: Totals) -> Totals:
+        padded = self.sums.copy()
+        padded.resize(totals.sums.shape)
+        return Totals(totals.sums + padded, totals.sizes)
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A clustering of the sample."""
+
+    sample: Vectors
+    clusters: np.ndarray  # of each document, or -1
+    totals: Totals
+
+    @property
+    def k(self) -> int:
+        return len(self.totals.sizes)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Each document's cosine with the damped centroid of the rest of its cluster: a cross-validated fit."""
+        return Damped.from_totals(self.totals).left_out(self.sample.matrix, self.clusters)
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.mean(dtype=np.float64))
+
+
+def renumber(clusters: np.ndarray, fixed: int = 0) -> np.ndarray:
+    """Close the gaps that empty clusters leave, after the first `fixed` ones."""
+    used = np.union1d(np.arange(-1, fixed), clusters)
+    return (used.searchsorted(clusters) - 1).astype(np.int32)
+
+
+def refine(sample: Vectors, clusters: np.ndarray, iterations: int, anchors: Anchors | None = None) -> Partition:
+    """Iterate until few documents move. Clusters that fall empty are dropped.
+
+    Leaving one out has no objective that must rise: two documents can chase each other for ever. So after an
+    iteration that gained nothing, only a random half of the moves are made.
+    """
+    seeded, rng = len(anchors or ()), np.random.default_rng(iterations)
+    clusters = renumber(clusters, seeded)
+    k, best = max(seeded, int(clusters.max()) + 1), -np.inf
+    totals = Totals.of(sample.matrix, clusters, k)
+    for _ in range(iterations):
+        new, scores, _ = Focused.from_totals(anchors.added_to(totals) if anchors else totals).choose(sample, clusters)
+        if anchors:
+            new = np.where(anchors.clusters >= 0, anchors.clusters, new)
+        settled = np.count_nonzero(new != clusters) <= Focused.tolerance * len(clusters)
+        if scores.mean() <= best:
+            new = np.where((rng.random(len(new)) < 0.5) & (clusters >= 0), clusters, new)
+        best = max(best, scores.mean())
+        sums, sizes = changes(sample.matrix, clusters, new, k)
+        clusters, totals = new, Totals(totals.sums + sums, totals.sizes + sizes)
+        if settled:
+            break
+    kept = np.flatnonzero((totals.sizes > 0) | (np.arange(k) < seeded))
+    return Partition(sample, renumber(clusters, seeded), Totals(totals.sums[kept], totals.sizes[kept]))
