@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from docclust_spark.blocks import Block
 from docclust_spark.clustering.centroids import Centroids
 from docclust_spark.clustering.sums import row_sums
 from docclust_spark.copies import rows_by_bucket
@@ -23,37 +22,32 @@ _TEXT_GROUP_BYTES = 2**17  # what is read and decompressed to show one hit
 
 @dataclass(frozen=True)
 class Piece:
-    """Some documents with their counts, which are `documents` x `terms`. The terms are sorted."""
+    """Some documents with their counts."""
 
     documents: pa.Table
-    terms: pa.StringArray
-    counts: sparse.csr_array
+    counts: TermCounts
 
     @classmethod
-    def of(cls, block: Block, number: int, clusters: pa.ChunkedArray, vocabulary: Vocabulary, fine: Centroids) -> Self:
-        """`number` names the block's file of text, and `clusters` are the user's."""
-        nearest, counts = fine.nearest(vocabulary.weigh(block.counts)).cluster, block.counts.matrix
+    def of(cls, placed: pa.Table, counts: TermCounts, number: int, vocabulary: Vocabulary, fine: Centroids) -> Self:
+        """`placed` is a block's rows of `documents/`, and `number` names its file of text."""
+        nearest = fine.nearest(vocabulary.weigh(counts)).cluster
         documents = {
-            "id": block.documents["id"],
-            "fingerprint": block.fingerprints.view(np.int64),
+            **{name: placed[name] for name in ("id", "fingerprint", "cluster")},
             "fine_cluster": np.where(nearest < 0, fine.k, nearest).astype(np.int32),
-            "cluster": clusters,
             "text_file": np.full(len(nearest), number, np.int32),
             "text_row": np.arange(len(nearest), dtype=np.int32),
         }
-        small = counts.data.astype(np.min_scalar_type(counts.data.max(initial=0)))
-        return cls(
-            pa.table(documents), block.counts.terms, _matrix(small, counts.indices, counts.indptr, counts.shape[1])
-        )
+        return cls(pa.table(documents), _counts(counts.terms, counts.matrix))
 
     @classmethod
     def merge(cls, pieces: list[Self]) -> Self:
-        terms = pa.concat_arrays([piece.terms for piece in pieces]).unique().sort()
+        terms, places = united([piece.counts.terms for piece in pieces])
         matrices = [
-            _matrix(piece.counts.data, columns.take(piece.counts.indices), piece.counts.indptr, len(terms))
-            for piece, columns in zip(pieces, positions([piece.terms for piece in pieces], terms), strict=True)
+            renumbered(piece.counts.matrix, place, len(terms)) for piece, place in zip(pieces, places, strict=True)
         ]
-        return cls(pa.concat_tables(piece.documents for piece in pieces), terms, sparse.vstack(matrices, "csr"))
+        return cls(
+            pa.concat_tables(piece.documents for piece in pieces), _counts(terms, sparse.vstack(matrices, "csr"))
+        )
 
     @property
     def fine_clusters(self) -> np.ndarray:
@@ -61,28 +55,34 @@ class Piece:
 
     def sizes(self, fine_clusters: int) -> np.ndarray:
         """The documents, then the postings, in each fine cluster."""
-        weights = None, np.diff(self.counts.indptr)
+        weights = None, np.diff(self.counts.matrix.indptr)
         return np.array([np.bincount(self.fine_clusters, each, fine_clusters) for each in weights], np.int64)
 
     def by_shard(self, layout: Layout) -> Iterator[tuple[int, Self]]:
         for shard, rows in enumerate(rows_by_bucket(layout.shard_of(self.fine_clusters), layout.shards)):
             if len(rows):
-                counts, used = self.counts[rows], np.zeros(len(self.terms), bool)
-                used[counts.indices] = True
-                width = int(used.sum())
-                columns = (np.cumsum(used, dtype=np.int32) - 1).take(counts.indices)
-                narrow = _matrix(counts.data, columns, counts.indptr, width)
-                yield shard, type(self)(self.documents.take(rows), self.terms.filter(used), narrow)
+                matrix, used = self.counts.matrix[rows], np.zeros(len(self.counts.terms), bool)
+                used[matrix.indices] = True
+                narrow = renumbered(matrix, np.cumsum(used) - 1, int(used.sum()))
+                yield shard, type(self)(self.documents.take(rows), _counts(self.counts.terms.filter(used), narrow))
 
     def in_index_order(self) -> Self:
         order = pc.sort_indices(self.documents, [(key, "ascending") for key in ("fine_cluster", "fingerprint", "id")])
-        return type(self)(self.documents.take(order), self.terms, self.counts[order.to_numpy()])
+        return type(self)(self.documents.take(order), _counts(self.counts.terms, self.counts.matrix[order.to_numpy()]))
 
 
-def positions(lists: list[pa.Array], terms: pa.Array) -> list[np.ndarray]:
-    """Where the terms of each list are among `terms`."""
-    found = pc.index_in(pa.concat_arrays(lists), terms).to_numpy()
-    return np.split(found, np.cumsum([len(each) for each in lists])[:-1])
+def united(lists: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
+    """The sorted terms of all the lists, and where each list's terms are among them."""
+    encoded = pa.concat_arrays(lists).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    places = np.argsort(order).take(encoded.indices.to_numpy())
+    return encoded.dictionary.take(order), np.split(places, np.cumsum([len(each) for each in lists])[:-1])
+
+
+def renumbered(matrix: sparse.csr_array, places: np.ndarray, width: int) -> sparse.csr_array:
+    """Column j moved to `places[j]`."""
+    indices = places.astype(np.int32).take(matrix.indices), matrix.indptr.astype(np.int32)
+    return sparse.csr_array((matrix.data, *indices), shape=(matrix.shape[0], width))
 
 
 def merged_runs(pieces: Iterable[Piece]) -> Iterator[Piece]:
@@ -90,7 +90,7 @@ def merged_runs(pieces: Iterable[Piece]) -> Iterator[Piece]:
     waiting: list[Piece] = []
     for piece in pieces:
         waiting.append(piece)
-        if sum(each.counts.nnz + len(each.documents) for each in waiting) >= FILE_POSTINGS:
+        if sum(each.counts.matrix.nnz + len(each.documents) for each in waiting) >= FILE_POSTINGS:
             yield Piece.merge(waiting)
             waiting = []
     if waiting:
@@ -99,16 +99,16 @@ def merged_runs(pieces: Iterable[Piece]) -> Iterator[Piece]:
 
 def shard_files(shard: int, piece: Piece, layout: Layout, vocabulary: Vocabulary) -> Iterator[tuple[str, bytes]]:
     """`piece` is the whole shard, in index order."""
-    counts, numbers = piece.counts, document_numbers(shard, layout)
-    vectors = vocabulary.weigh(TermCounts(piece.terms, counts, pa.table({})))
+    counts, numbers = piece.counts.matrix, document_numbers(shard, layout)
+    vectors = vocabulary.weigh(piece.counts)
     sizes = np.diff(vectors.indptr).astype(np.int32)
     columns = {"document": np.repeat(numbers, sizes), "term": vectors.indices.astype(np.int32), "weight": vectors.data}
     yield part_name("vectors", shard), to_plain_parquet(columns, ("term", "weight"))
 
-    known = pc.fill_null(pc.index_in(piece.terms, vocabulary.terms), len(vocabulary)).to_numpy()
+    known = pc.fill_null(pc.index_in(piece.counts.terms, vocabulary.terms), len(vocabulary)).to_numpy()
     idf = np.append(vocabulary.idf, np.float32(0)).take(known)
     numeric = {
-        "length": row_sums(counts.data.astype(np.int32), counts.indptr),
+        "length": row_sums(counts.data, counts.indptr).astype(np.int32),
         "log_norm": _norms(1 + np.log(counts.data, dtype=np.float32), counts.indptr),
         "vector_norm": _norms(vocabulary.tf(counts.data) * idf.take(counts.indices), counts.indptr),
         "vector_start": vectors.indptr[:-1].astype(np.int64),
@@ -126,16 +126,15 @@ def assignment_file(shard: int, layout: Layout, clusters: pa.Array | pa.ChunkedA
     return part_name("assignments", shard), to_plain_parquet(columns, ("cluster",))
 
 
-def text_file(block: Block, number: int) -> tuple[str, bytes]:
+def text_file(documents: pa.Table, number: int) -> tuple[str, bytes]:
     """Text stays in its block's order: it is most of the bytes, and is spared the shuffle."""
-    table = block.documents.select(["id", "title", "text"])
+    table = documents.select(["id", "title", "text"])
     rows = max(1, len(table) * _TEXT_GROUP_BYTES // max(1, table.nbytes))
     return part_name("text", number), to_parquet(table, row_group_size=rows)
 
 
-def spellings(block: Block) -> pa.Table:
-    words = block.counts.spellings
-    return pa.table({"word": words["word"], "term": block.counts.terms.take(words["term"])})
+def spellings(counts: TermCounts) -> pa.Table:
+    return pa.table({"word": counts.spellings["word"], "term": counts.terms.take(counts.spellings["term"])})
 
 
 def distinct_rows(tables: list[pa.Table]) -> pa.Table:
@@ -151,6 +150,5 @@ def _norms(weights: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     return np.sqrt(row_sums(np.square(weights, out=weights), indptr))
 
 
-def _matrix(values: np.ndarray, columns: np.ndarray, indptr: np.ndarray, width: int) -> sparse.csr_array:
-    indices = columns.astype(np.int32, copy=False), indptr.astype(np.int32, copy=False)
-    return sparse.csr_array((values, *indices), shape=(len(indptr) - 1, width))
+def _counts(terms: pa.Array, matrix: sparse.csr_array) -> TermCounts:
+    return TermCounts(terms, matrix, spellings=pa.table({}))

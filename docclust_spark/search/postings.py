@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from docclust_spark.search.layout import Layout
 from docclust_spark.search.lookup import lookup_file, parts_of
-from docclust_spark.search.pieces import Piece, positions
+from docclust_spark.search.pieces import Piece, renumbered, united
 from docclust_spark.search.plain import part_name, spans, to_plain_parquet
 
 
@@ -32,30 +31,28 @@ class Inverted(NamedTuple):
 
 def invert(shard: int, piece: Piece, layout: Layout) -> Iterator[tuple[int, Inverted]]:
     """The shard's postings, for each file that its terms belong in. `piece` is the whole shard, in index order."""
-    owners = parts_of(piece.terms, layout.parts)
+    owners = parts_of(piece.counts.terms, layout.parts)
     order = np.argsort(owners, kind="stable")
-    columns = np.argsort(order).astype(np.int32).take(piece.counts.indices)
-    by_term = sparse.csr_array((piece.counts.data, columns, piece.counts.indptr), shape=piece.counts.shape).tocsc()
+    by_term = renumbered(piece.counts.matrix, np.argsort(order), len(order)).tocsc()
 
     fine = piece.fine_clusters.astype(np.int16).take(by_term.indices)
     opens_run = np.append(np.diff(fine, prepend=np.int16(-1)) != 0, True)
     opens_run[by_term.indptr] = True
     runs = np.flatnonzero(opens_run)
     documents = by_term.indices.astype(np.int32) + np.int32(layout.shard_starts[shard])
-    postings = by_term.indptr, documents, by_term.data
+    postings = by_term.indptr, documents, by_term.data.astype(np.min_scalar_type(by_term.data.max(initial=0)))
     clusters = runs.searchsorted(by_term.indptr), fine[runs[:-1]], np.diff(runs).astype(np.int32)
 
     bounds = owners[order].searchsorted(np.arange(layout.parts + 1))
     for part in range(layout.parts):
         first, end = bounds[part : part + 2]
         lists = (_cut(*arrays, first, end) for arrays in (postings, clusters))
-        yield part, Inverted(shard, piece.terms.take(order[first:end]), *lists)
+        yield part, Inverted(shard, piece.counts.terms.take(order[first:end]), *lists)
 
 
 def posting_files(part: int, shards: list[Inverted]) -> Iterator[tuple[str, bytes]]:
     shards = sorted(shards, key=lambda inverted: inverted.shard)
-    terms = pa.concat_arrays([inverted.terms for inverted in shards]).unique().sort()
-    places = positions([inverted.terms for inverted in shards], terms)
+    terms, places = united([inverted.terms for inverted in shards])
     postings = _join([inverted.postings for inverted in shards], places, len(terms))
     clusters = _join([inverted.clusters for inverted in shards], places, len(terms))
     yield part_name("postings", part), _list_file(terms, postings, "document", "frequency")
