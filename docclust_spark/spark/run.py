@@ -26,7 +26,9 @@ class Placed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class Clustering:
+    """Placed documents and their model: what `edit` makes too."""
+
     settings: Settings
     model: Model
     totals: Totals
@@ -38,17 +40,23 @@ class Run:
     sample: Vectors
     sample_documents: pa.Table  # a row for each of the sample: id, title, opening text and cluster id (-1 for none)
     changes: pa.Table | None  # since the previous result
-    rows: RDD[Rows]  # cached, like `counts`; the two and `placed` zip with one another
-    counts: RDD[TermCounts]
     held: Held
-
-    @property
-    def blocks(self) -> RDD[Block]:
-        return blocks_of(self.rows, self.counts)
 
     @property
     def documents(self) -> RDD[pa.Table]:
         return self.placed.map(lambda placed: placed.documents)
+
+
+@dataclass(frozen=True)
+class Run(Clustering):
+    """A clustering with the input that it was made from."""
+
+    rows: RDD[Rows]  # cached, like `counts`; the two and `placed` zip with one another
+    counts: RDD[TermCounts]
+
+    @property
+    def blocks(self) -> RDD[Block]:
+        return blocks_of(self.rows, self.counts)
 
 
 def blocks_of(rows: RDD[Rows], counts: RDD[TermCounts]) -> RDD[Block]:

@@ -11,7 +11,7 @@ from docclust_spark.reading.batch import REJECTS
 from docclust_spark.results.documents import VECTORS, vector_rows
 from docclust_spark.spark.arrow import tables_to_frame
 from docclust_spark.spark.report import render_report
-from docclust_spark.spark.run import Run
+from docclust_spark.spark.run import Clustering, Run
 from docclust_spark.spark.tables import write_batch
 from docclust_spark.spark.write import write_one, write_tables
 from docclust_spark.storage.folder import Folder
@@ -30,12 +30,17 @@ def publish_run(
         if not run.settings.no_index:
             with progress.stage("index"):
                 _write_index(run, folder)
-        with progress.stage("report"):
-            (folder / "report.html").write_bytes(render_report(run).encode())
-        write_manifest(folder, run.manifest)
+        finish(run, folder, progress)
 
 
-def write_clusters(run: Run, folder: Folder) -> None:
+def finish(run: Clustering, folder: Folder, progress: Progress) -> None:
+    """The report, and then the manifest."""
+    with progress.stage("report"):
+        (folder / "report.html").write_bytes(render_report(run).encode())
+    write_manifest(folder, run.manifest)
+
+
+def write_clusters(run: Clustering, folder: Folder) -> None:
     """`documents/`, `clusters/`, `model/` and `changes/`: what a run holds without its blocks."""
     write_tables(run.documents, run.schema, folder / "documents")
     write_one(run.clusters, folder / "clusters")

@@ -124,7 +124,7 @@ def _local_settings() -> dict[str, str]:
         "spark.driver.memory": f"{heap}m",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.defaultJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData",
+        "spark.driver.defaultJavaOptions": "-XX:+UseG1GC -Xmn128m -XX:MetaspaceSize=256m -XX:TieredStopAtLevel=1 -XX:-UsePerfData",
         "spark.ui.enabled": "false",
         "spark.locality.wait": "0",
         "spark.buffer.size": str(2**20),
