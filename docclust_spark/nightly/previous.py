@@ -1,0 +1,61 @@
+"""Finding the result that a run continues, and the settings that it passes on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from docclust_spark.errors import UsageError
+from docclust_spark.results.stored import StoredResult
+from docclust_spark.settings import Settings
+from docclust_spark.settings.reading import ReadingSettings
+from docclust_spark.settings.text import TextSettings
+from docclust_spark.storage.contents import own_files
+from docclust_spark.storage.folder import Folder, open_folder
+from docclust_spark.storage.publish import open_result
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_INHERITED = {field.name for group in (ReadingSettings, TextSettings) for field in fields(group)}
+_INHERITED -= {"stop_words", "keep", "keep_if_present"}  # stop words travel in the model: their file may be gone
+_INHERITED |= {"date", "no_text", "min_similarity", "method", "metric", "fuzzifier", "lsa"}
+
+
+def open_previous(settings: Settings, output: str | None, spark: SparkSession | None = None) -> StoredResult | None:
+    """The result that `settings.previous` names, or the last in that folder whose name sorts before the output's."""
+    if settings.previous is None:
+        return None
+    folder = open_folder(settings.previous, spark)
+    if result := _finished(folder):
+        result.part("model")  # refuses the output of `assign`
+        return result
+    before = open_folder(output, spark).name if output else None
+    # A run that was killed while replacing a result leaves that result under a hidden name.
+    names = {name[1:].removesuffix(".docclust-previous") if name[0] == "." else name for name in folder.list()}
+    for name in sorted((name for name in names if before is None or name < before), reverse=True):
+        if (result := _finished(folder / name)) and result.manifest["command"] in ("cluster", "edit"):
+            return result
+    if settings.first_run:
+        return None
+    place = f"sorts before {before}" if before else "can be continued"
+    problem = f"is not a finished result, and holds none that {place}" if folder.exists() else "does not exist"
+    raise UsageError(f"--previous {folder} {problem}. If this is the first run, add --first-run.")
+
+
+def _finished(folder: Folder) -> StoredResult | None:
+    try:
+        folder = open_result(folder)
+    except UsageError:
+        return None
+    return None if own_files(folder) is None else StoredResult(folder)
+
+
+def inherit(manifest: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+    """A result's field, word and method settings, under those that the user gave for this run."""
+    stored = {name: value for name, value in manifest["settings"].items() if name in _INHERITED}
+    stored["language"] = manifest["languages"]  # as found then, or terms would be stemmed differently
+    if "keep" not in given:  # new documents may lack what the first ones had, such as their true class
+        stored["keep_if_present"] = list(manifest["kept"])
+    return Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()} | dict(given))

@@ -1,0 +1,100 @@
+"""Placing new documents with a saved model, in one pass over them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+from pyspark import RDD
+from pyspark.sql import DataFrame, SparkSession
+
+from docclust_spark.blocks import count_block, parse_batch
+from docclust_spark.clustering.sums import Totals
+from docclust_spark.nightly.batch_fit import BatchSample, batch_fit
+from docclust_spark.nightly.previous import inherit
+from docclust_spark.reading.batch import REJECTS, Batch, Tally
+from docclust_spark.results.documents import document_rows, document_schema
+from docclust_spark.results.manifest import build_manifest
+from docclust_spark.results.model import Model
+from docclust_spark.results.summary import Summary
+from docclust_spark.settings import Settings
+from docclust_spark.spark.arrow import tables_to_frame
+from docclust_spark.spark.caching import Held
+from docclust_spark.spark.input import Input
+from docclust_spark.spark.reduce import add_all, gather
+from docclust_spark.spark.sources import source_of
+from docclust_spark.spark.tables import check_table, write_batch
+from docclust_spark.spark.write import write_one, write_tables
+from docclust_spark.storage.folder import Folder
+
+
+@dataclass(frozen=True)
+class Assigned:
+    documents: RDD[pa.Table]  # cached, as are the rejects
+    rejects: RDD[pa.Table]
+    schema: pa.Schema
+    manifest: dict[str, Any]
+
+    def frame(self, spark: SparkSession) -> DataFrame:
+        return tables_to_frame(spark, self.documents, self.schema)
+
+    def write(self, folder: Folder) -> None:
+        """`documents/` and `rejects/`."""
+        write_tables(self.documents, self.schema, folder / "documents")
+        if self.manifest["counts"]["rejected"] or self.manifest["counts"]["skipped_files"]:
+            write_tables(self.rejects, REJECTS, folder / "rejects")
+        else:
+            write_one(REJECTS.empty_table(), folder / "rejects")
+
+
+def assign_input(
+    source: Input, model: Model, totals: Totals, trained: Mapping[str, Any], settings: Settings, held: Held
+) -> Assigned:
+    """`totals` and `trained`, the manifest, are those of the result that the model comes from."""
+    shared = held.broadcast(replace(model, min_similarity=settings.min_similarity))
+
+    def place(batch: Batch) -> Iterable[tuple[int, Any]]:
+        frozen = shared.value
+        block = count_block(parse_batch(batch, whole_text=True), frozen.analyzer)
+        documents = document_rows(block, frozen, settings.no_text)
+        facts = batch.tally, Summary.of(documents, None, frozen), BatchSample.of(block, frozen)
+        return enumerate([documents, batch.rejects, facts])
+
+    placed, schema = held.cache_parts(source.batches.flatMap(place), 3), document_schema(source.kept_schema, model)
+    facts = gather(placed[2], lambda parts: tuple(map(add_all, zip(*parts, strict=True))))
+    tally, summary, sample = facts or (Tally(), Summary.of(schema.empty_table(), None, model), None)
+    tally.check(settings)
+
+    manifest = build_manifest("assign", settings, model, summary, tally, source.kept_schema.names)
+    manifest["sizes"] = dict(zip(map(str, model.ids), summary.sizes.tolist(), strict=True))
+    manifest["fit"] = batch_fit(sample, model, totals, settings.refit_below) | {
+        "mean_similarity": summary.mean_similarity,
+        "unassigned_share": _unassigned_share(manifest),
+        "training_mean_similarity": trained["mean_similarity"],
+        "training_unassigned_share": _unassigned_share(trained),
+    }
+    return Assigned(placed[0], placed[1], schema, manifest)
+
+
+def assign_documents(
+    documents: Any,
+    spark: SparkSession | None,
+    model: Model,
+    totals: Totals,
+    trained: Mapping[str, Any],
+    given: Mapping[str, Any],
+) -> tuple[DataFrame, dict[str, Any]]:
+    """The rows and the manifest for a Python caller's DataFrame or paths. Spark frees the cache with the frame."""
+    settings = inherit(trained, {**given, "date": None})
+    spark, source = source_of(documents, spark, settings)
+    check_table(spark, settings)
+    assigned = assign_input(source, model, totals, trained, settings, Held(spark.sparkContext))
+    frame = assigned.frame(spark)
+    if settings.table:
+        write_batch(spark, frame, settings, model.id)
+    return frame, assigned.manifest
+
+
+def _unassigned_share(manifest: Mapping[str, Any]) -> float:
+    counts = manifest["counts"]
+    return counts["unassigned"] / max(counts["clustered"] + counts["unassigned"], 1)

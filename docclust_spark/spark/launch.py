@@ -1,0 +1,98 @@
+"""Starting Spark: with the submitter's settings, or quietly and sized for this machine."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.find_spark_home import _find_spark_home
+from pyspark.sql import SparkSession
+
+from docclust_spark.errors import DocclustError, UsageError
+from docclust_spark.spark.java import find_java
+
+_MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(,\s*\d+)?\])?|local-cluster\[.+\]|yarn|(spark|k8s)://.+")
+_HIVE = ("spark.sql.catalogImplementation", "hive")
+# G1 never copies large arrays, which is all that the heap holds. The JVM does too little to repay its second compiler.
+_JVM_OPTIONS = "-XX:+UseG1GC -Xmn128m -XX:MetaspaceSize=256m -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+_PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*?)\s*$", re.MULTILINE)
+
+
+def submitted_spark(catalog: bool) -> SparkSession:
+    SparkContext._ensure_initialized()  # connects to the JVM, whose settings SparkConf then shows
+    conf = SparkConf().setIfMissing("spark.log.level", "ERROR")
+    if catalog:
+        conf.setIfMissing(*_HIVE)
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def start_spark(master: str | None = None, conf: Sequence[str] = (), catalog: bool = False) -> SparkSession:
+    """Start a JVM that prints nothing. Settings: docclust's, then spark-defaults.conf, then the arguments."""
+    if wrong := [pair for pair in conf if "=" not in pair]:
+        raise UsageError(f"--conf takes KEY=VALUE, not {wrong[0]!r}.")
+    defaults, given = _spark_defaults(), dict(pair.split("=", 1) for pair in conf)
+    master = master or (defaults | given).get("spark.master", "local[*]")
+    if not _MASTER.fullmatch(master):
+        raise UsageError(
+            f"{master!r} is not a Spark master. Use local[*], local[N], spark://HOST:PORT, yarn or k8s://URL."
+        )
+    os.environ["JAVA_HOME"] = str(find_java().resolve().parent.parent)
+    settings = {"spark.app.name": "docclust", "spark.ui.showConsoleProgress": "false"} | dict([_HIVE] * catalog)
+    if master.startswith("local"):
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        settings |= _local_settings()
+    settings = {key: value for key, value in settings.items() if key not in defaults} | given | {"spark.master": master}
+
+    with tempfile.TemporaryFile() as log:
+        try:
+            with _stderr_to(log):
+                return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+        except PySparkException:
+            log.seek(0)
+            raise DocclustError("Spark did not start:\n" + log.read(2000).decode(errors="replace")) from None
+
+
+def _spark_defaults() -> dict[str, str]:
+    folder = os.environ.get("SPARK_CONF_DIR") or Path(_find_spark_home(), "conf")
+    file = Path(folder, "spark-defaults.conf")
+    return dict(_PROPERTY.findall(file.read_text())) if file.exists() else {}
+
+
+def _local_settings() -> dict[str, str]:
+    # The work is done by Python processes. The JVM holds caches, which spill to disk, so its heap can be modest.
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
+    heap = max(1024, min(memory // 4, 1536 + 512 * (os.cpu_count() or 1)))
+    return {
+        "spark.driver.memory": f"{heap}m",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.defaultJavaOptions": _JVM_OPTIONS,
+        "spark.ui.enabled": "false",
+        "spark.locality.wait": "0",
+        "spark.buffer.size": str(2**20),
+        "spark.shuffle.compress": "false",
+        "spark.broadcast.compress": "false",
+    }
+
+
+@contextmanager
+def _stderr_to(log: IO[bytes]) -> Iterator[None]:
+    """The JVM inherits standard error when it starts, and keeps writing there."""
+    if os.environ.get("DOCCLUST_DEBUG"):
+        yield
+        return
+    sys.stderr.flush()
+    original = os.dup(2)
+    os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
