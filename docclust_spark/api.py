@@ -21,7 +21,6 @@ from docclust_spark.storage.publish import open_result, publishing, write_manife
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-    from docclust_spark.results.model import Model
     from docclust_spark.search.searcher import Hit, Searcher
     from docclust_spark.spark.run import Run
 
@@ -63,6 +62,7 @@ class Result(ABC):
 
     def __init__(self, manifest: dict[str, Any], spark: SparkSession | None) -> None:
         self.manifest = manifest
+        self.last_batch: dict[str, Any] | None = None
         self._session = spark
 
     @property
@@ -82,6 +82,18 @@ class Result(ABC):
     @abstractmethod
     def cluster_table(self) -> pa.Table:
         """The same rows as an Arrow table, which needs no Spark."""
+
+    def assign(self, documents: DataFrame | Location | Sequence[Location], **settings: Any) -> DataFrame:
+        """Rows like `documents`, for new documents. `last_batch` then has their counts and their fit to the model."""
+        from docclust_spark.spark.assign import assign_documents
+        from docclust_spark.spark.session import plain_errors
+
+        with plain_errors():
+            given = given_settings(settings)
+            frame, self.last_batch = assign_documents(
+                documents, self._session, self._fitted.model, self._fitted.totals, self.manifest, given
+            )
+        return frame
 
     def search(self, query: str, **options: Any) -> list[Hit]:
         """The best documents for a query. Options: `top`, `ranking`, `cluster`, `selective` and `group`."""
@@ -115,7 +127,7 @@ class Result(ABC):
 
     @property
     @abstractmethod
-    def _model(self) -> Model: ...
+    def _fitted(self) -> Run | StoredResult: ...
 
     @property
     @abstractmethod
@@ -163,8 +175,8 @@ class _Fitted(Result):
         self._run.held.release()
 
     @property
-    def _model(self) -> Model:
-        return self._run.model
+    def _fitted(self) -> Run:
+        return self._run
 
     @property
     def _stored(self) -> StoredResult:
@@ -200,8 +212,8 @@ class _Loaded(Result):
             write_manifest(staging, self.manifest)
 
     @property
-    def _model(self) -> Model:
-        return self._result.model
+    def _fitted(self) -> StoredResult:
+        return self._result
 
     @property
     def _stored(self) -> StoredResult:

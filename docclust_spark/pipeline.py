@@ -1,7 +1,8 @@
 """The main job, top to bottom."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from docclust_spark.labelling.describe import Name, describe
 from docclust_spark.plan import Plan
 from docclust_spark.progress import Progress
 from docclust_spark.results.documents import document_schema
-from docclust_spark.results.manifest import build_manifest
+from docclust_spark.results.manifest import build_manifest, since_previous
 from docclust_spark.results.model import Model
 from docclust_spark.results.summary import cluster_table
 from docclust_spark.settings import Settings
@@ -46,9 +47,9 @@ def cluster_input(source: Input, plan: Plan, held: Held, progress: Progress) -> 
             features = build_features(vectors, counted, census.distinct, analyzer, settings)
         with progress.stage("cluster"):
             fetching = background.submit(sample_documents, parsed.rows, features.sample)  # while the driver is busy
-            fitted, lineage = _fit(features, analyzer, plan, progress)
+            fitted, identities = _fit(features, analyzer, plan, progress)
     with progress.stage("label"):
-        model, descriptions, sampled = _name(fitted, lineage, features, analyzer, fetching.result(), settings)
+        model, descriptions, sampled = _name(fitted, identities, features, analyzer, fetching.result(), settings)
     with progress.stage("assign"):
         placed, summary = place_documents(held, blocks_of(parsed.rows, counted.counts), model, settings.no_text)
 
@@ -57,29 +58,35 @@ def cluster_input(source: Input, plan: Plan, held: Held, progress: Progress) -> 
     manifest["warnings"] += fitted.warnings
     if census.repeated_ids:
         manifest["warnings"].append(f"{census.repeated_ids:,} documents repeat another's id; each has its own row")
+    clusters = cluster_table(descriptions, model, summary)
+    changes = identities.changes(clusters) if identities.changes else None
+    if plan.previous:
+        manifest |= since_previous(plan.previous, changes)
     return Run(
         settings=settings,
         model=model,
         totals=Totals(fitted.sums, fitted.sizes, {}),
-        clusters=cluster_table(descriptions, model, summary),
+        clusters=clusters,
         summary=summary,
         manifest=manifest,
         placed=placed,
         schema=document_schema(source.kept_schema, model),
         sample=features.sample,
         sample_documents=sampled,
-        changes=None,
+        changes=changes,
         rows=parsed.rows,
         counts=counted.counts,
         held=held,
     )
 
 
-@dataclass(frozen=True)
-class Lineage:
+class _Identities(NamedTuple):
+    """Of the fitted clusters, by row."""
+
     ids: np.ndarray
     next_id: int
-    names: dict[int, Name] = field(default_factory=dict)
+    names: dict[int, Name]
+    changes: Callable[[pa.Table], pa.Table] | None = None  # since the previous result, given `clusters/`
 
 
 def _checked(census: Census, settings: Settings) -> Census:
@@ -91,37 +98,44 @@ def _checked(census: Census, settings: Settings) -> Census:
     return census
 
 
-def _fit(features: Features, analyzer: Analyzer, plan: Plan, progress: Progress) -> tuple[Fit, Lineage]:
+def _fit(features: Features, analyzer: Analyzer, plan: Plan, progress: Progress) -> tuple[Fit, _Identities]:
     def record(iteration: Record) -> None:
         iteration |= features.corpus.traffic
         progress.update(f"iteration {iteration['iteration']}: {iteration['moved']:,} documents moved")
 
     try:
+        if plan.previous:
+            from docclust_spark.nightly.refit import refit  # its libraries would slow a first run
+
+            fitted, lineage = refit(
+                plan.previous, features.corpus, features.sample, features.vocabulary, plan.settings, record
+            )
+            return fitted, _Identities(lineage.ids, lineage.next_id, lineage.names, lineage.changes)
         seeds = seed_vectors(plan.categories, analyzer, features.vocabulary) if plan.categories else None
         fitted = fit(features.corpus, features.sample, plan.settings, seeds, record)
     finally:
         features.corpus.release()
     names, warnings = name_clusters(plan.categories, fitted.origins)
     fitted.warnings.extend(warnings)
-    return fitted, Lineage(np.arange(len(fitted.sizes), dtype=np.int32), len(fitted.sizes), names)
+    return fitted, _Identities(np.arange(len(fitted.sizes), dtype=np.int32), len(fitted.sizes), names)
 
 
 def _name(
-    fitted: Fit, lineage: Lineage, features: Features, analyzer: Analyzer, sampled: pa.Table, settings: Settings
+    fitted: Fit, identities: _Identities, features: Features, analyzer: Analyzer, sampled: pa.Table, settings: Settings
 ) -> tuple[Model, pa.Table, pa.Table]:
     """The labelled model, its clusters' descriptions, and the sampled documents with their clusters."""
     vocabulary, rows = features.vocabulary, fitted.centroids.nearest(features.sample.matrix).cluster
     texts = titled_texts(sampled).combine_chunks()
-    descriptions = describe(fitted.sums, fitted.sizes, vocabulary, analyzer, texts, rows, lineage.names, settings)
+    descriptions = describe(fitted.sums, fitted.sizes, vocabulary, analyzer, texts, rows, identities.names, settings)
     labels = descriptions["label"].to_pylist()
     model = Model(
         analyzer,
         vocabulary,
         fitted.centroids,
         settings.method,
-        lineage.ids,
+        identities.ids,
         labels,
-        lineage.next_id,
+        identities.next_id,
         settings.min_similarity,
     )
-    return model, descriptions, sampled.append_column("cluster", pa.array(np.where(rows < 0, -1, lineage.ids[rows])))
+    return model, descriptions, sampled.append_column("cluster", pa.array(np.where(rows < 0, -1, identities.ids[rows])))

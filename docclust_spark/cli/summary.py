@@ -35,6 +35,10 @@ def _lines(manifest: dict[str, Any], output: str) -> Iterator[str]:
         yield f"rejects/ lists {listed}: {_tallied(reading['reasons'])}."
     yield fields_line(reading)
     yield f"Languages: {', '.join(manifest['languages'])}."
+    if "previous" in manifest:
+        yield f"Since {manifest['previous']['path']}: {_tallied(manifest['changes'])}. See changes/."
+    elif settings["previous"] and manifest["command"] == "cluster":
+        yield "No earlier result was found: this is a first run."
     for field, column in manifest["kept"].items():
         if field != column:
             yield f"The kept field {field} is the column {column}."

@@ -5,11 +5,13 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
+import pyarrow as pa
+
 from docclust_spark import __version__
 from docclust_spark.reading.batch import Tally
 from docclust_spark.results.documents import kept_columns
 from docclust_spark.results.model import Model
-from docclust_spark.results.stored import FORMAT_VERSION
+from docclust_spark.results.stored import FORMAT_VERSION, StoredResult
 from docclust_spark.results.summary import Summary
 from docclust_spark.settings import Settings
 
@@ -52,3 +54,10 @@ def build_manifest(
         "timings": {},
         "warnings": warnings,
     }
+
+
+def since_previous(previous: StoredResult, changes: pa.Table) -> dict[str, Any]:
+    from docclust_spark.nightly.lineage import count_changes
+
+    origin = {"path": str(previous.folder), "model_id": previous.manifest["model_id"]}
+    return {"previous": origin, "changes": count_changes(changes)}

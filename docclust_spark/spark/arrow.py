@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import signature
+from typing import Any
 
 import pyarrow as pa
 from pyspark import RDD
@@ -27,7 +29,8 @@ def sql_settings(spark: SparkSession, settings: dict[str, str]) -> Iterator[None
 
 
 def frame_schema(df: DataFrame) -> pa.Schema:
-    return to_arrow_schema(df.schema)
+    zone: dict[str, Any] = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}  # Spark 4
+    return to_arrow_schema(df.schema, **zone)
 
 
 def frame_to_tables(df: DataFrame, rows: int = 1024) -> RDD[pa.Table]:

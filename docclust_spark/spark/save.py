@@ -7,13 +7,12 @@ from pyspark.sql import SparkSession
 
 from docclust_spark.clustering.centroids import matrix_to_table
 from docclust_spark.progress import Progress
-from docclust_spark.reading.batch import REJECTS
 from docclust_spark.results.documents import VECTORS, vector_rows
 from docclust_spark.spark.arrow import tables_to_frame
 from docclust_spark.spark.report import render_report
 from docclust_spark.spark.run import Clustering, Run
 from docclust_spark.spark.tables import write_batch
-from docclust_spark.spark.write import write_one, write_tables
+from docclust_spark.spark.write import write_one, write_rejects, write_tables
 from docclust_spark.storage.folder import Folder
 from docclust_spark.storage.publish import publishing, write_manifest
 
@@ -24,7 +23,7 @@ def publish_run(
     with publishing(output, overwrite, spark) as folder:
         with progress.stage("write"):
             write_clusters(run, folder)
-            _write_rejects(run, folder / "rejects")
+            write_rejects(run.rows.map(lambda rows: rows.rejects), run.manifest["counts"], folder / "rejects")
             if run.settings.table:  # before the result appears, so that a retry after a crash does both again
                 write_batch(spark, tables_to_frame(spark, run.documents, run.schema), run.settings, run.model.id)
         if not run.settings.no_index:
@@ -49,13 +48,6 @@ def write_clusters(run: Clustering, folder: Folder) -> None:
     (folder / "model" / "sums.parquet").write_table(sums)
     if run.changes is not None:
         write_one(run.changes, folder / "changes")
-
-
-def _write_rejects(run: Run, folder: Folder) -> None:
-    if run.manifest["counts"]["rejected"] or run.manifest["counts"]["skipped_files"]:
-        write_tables(run.rows.map(lambda rows: rows.rejects), REJECTS, folder)
-    else:
-        write_one(REJECTS.empty_table(), folder)
 
 
 def _write_index(run: Run, folder: Folder) -> None:

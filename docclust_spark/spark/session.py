@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import Py4JError
 from pyspark import SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
@@ -52,7 +52,7 @@ def plain_errors() -> Iterator[None]:
         text = str(failure)
         if own := _TASK_ERROR.search(text):
             raise getattr(errors, own[1], DocclustError)(own[2].strip()) from None
-        causes = _EXCEPTION_LINE.findall(text) if isinstance(failure, Py4JJavaError) else []
+        causes = _EXCEPTION_LINE.findall(text)
         cause = causes[-1] if causes else text.strip().partition("\n")[0]
         if "OutOfMemoryError" in text:
             cause += ". Raise spark.driver.memory, or spark.executor.memory on a cluster"
