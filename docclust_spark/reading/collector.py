@@ -35,6 +35,9 @@ class Collector:
     def add(self, name: str, folder: str | None, wanted: Roles, items: Iterable[Item]) -> Iterator[Batch]:
         """Take the items of one file, or of a table (no folder); yield the batches that fill up."""
         from_path = _from_path(folder, self.keep)
+        for field in from_path:
+            self.tally.found.add(field)
+            self.tally.used.add(("keep", field))
         for item in items:
             if isinstance(item, Record):
                 self._add_record(name, item, wanted, from_path)
@@ -42,9 +45,6 @@ class Collector:
                 self._add_rows(name, item, wanted, from_path)
             else:
                 self.reject(name, item)
-            if from_path:
-                self.tally.found.update(from_path)
-                self.tally.used.update(("keep", field) for field in from_path)
             if self.size >= BATCH_BYTES or self.tally.documents + len(self.rejects) >= self.most_rows:
                 yield self.flush()
 

@@ -30,12 +30,17 @@ class Match(NamedTuple):
 def wanted_roles(settings: ReadingSettings) -> Roles:
     """The fields that the user named. The report's date is one more kept field."""
     date = getattr(settings, "date", None)
-    keep = dict.fromkeys((*settings.keep, date) if date else settings.keep)
+    keep = dict.fromkeys(filter(None, (*settings.keep, *settings.keep_if_present, date)))
     return Roles(settings.id, settings.title, tuple(settings.text), tuple(keep))
 
 
 def named(wanted: Roles) -> list[str]:
     return [name for name in (wanted.id, wanted.title, *wanted.text, *wanted.keep) if name]
+
+
+def required(settings: ReadingSettings) -> list[str]:
+    optional = set(settings.keep_if_present) - {settings.id, settings.title, *settings.text, *settings.keep}
+    return [name for name in named(wanted_roles(settings)) if name not in optional]
 
 
 @lru_cache(maxsize=4096)

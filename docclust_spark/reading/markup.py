@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeAlias
 
 from lxml import etree
 
 from docclust_spark.reading.records import TOO_DEEP, Unreadable
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _INLINE = re.compile(
     "a|abbr|acronym|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|q|rb|ruby|s|samp|small|span|strike"
@@ -19,13 +20,13 @@ _BLOCK = re.compile(
     r"p|para|paragraph|div|section|sec|title|head|h\d|li|item|list|list-item|td|th|tr|entry|cell|row|table|br|lb|l|line"
     "|note|fn|footnote|caption|label|blockquote|pre|body|dateline"
 )
-_UNSEEN = re.compile("script|style|title|template|noscript|svg|select|button|iframe|noembed|noframes|rt|rp|annotation")
+_UNSEEN = re.compile("script|style|title|template|noscript|svg|select|iframe|noembed|noframes|rt|rp|annotation")
 _FURNITURE = re.compile(
-    r"(?:^|\s)(?:(?:site|main|page)[-_]?)?(?:nav|navbar|navigation|menu|footer|contentinfo|breadcrumbs?)(?:\s|$)", re.I
+    r"(?:^|\s)(?:(?:site|main|page)[-_]?)?(?:nav|navbar|navigation|footer|contentinfo|breadcrumbs?)(?:\s|$)", re.I
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)  # browsers show what follows, and libxml2 drops it
-_ESCAPED_HTML = re.compile(r"<(?:p|div|html)[\s>]")
+_ESCAPED_HTML = re.compile(r"<(p|div|html)[\s>].*</\1>", re.S)
 _BREAK = "\0"  # no parser lets it through
 
 
@@ -61,7 +62,7 @@ def html_fragment_text(fragment: str) -> str:
 def _text(root: Element, gap_of: Callable[[Element], str | None]) -> str:
     """`gap_of` gives what stands on each side of an element, or None to leave the element out."""
     parts: list[str] = []
-    gaps = []
+    gaps: list[str] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         if event == "end":
@@ -89,6 +90,8 @@ def _xml_gap(element: Element) -> str | None:
     if local_name(element.tag) in ("script", "style"):
         return None
     # An unknown element is part of the sentence, perhaps of a word, if it holds text and text adjoins it.
+    if _kind(element.getparent().tag) == "inline" and len(element.getparent()) == 1:
+        return ""
     previous = element.getprevious()
     before = element.getparent().text if previous is None else previous.tail
     if not ((before or "").strip() or (element.tail or "").strip()):

@@ -6,7 +6,7 @@ from docclust_spark.reading.decoding import decode_blocks, detect
 from docclust_spark.reading.formats import BY_SUFFIX, FORMATS, signatures
 from docclust_spark.reading.names import suffix_of
 from docclust_spark.reading.records import Reject
-from docclust_spark.reading.source import Source, stream_of
+from docclust_spark.reading.source import HEAD, Source, stream_of
 
 _UNSUPPORTED = re.compile(r"\.(?:doc|xls|pptx?|od[tsp]|rtf|epub|msg|pst|7z|rar|avro)")
 _CONTROLS = bytes([*range(8), *range(14, 27)])
@@ -39,11 +39,22 @@ def recognise(source: Source) -> str | Reject:
     if claimed and (forced or FORMATS[claimed].trusted):
         return claimed
     found = signatures(False).match(source.head)
-    if not found or (claimed, found.lastgroup) in (("html", "xml"), ("jsonl", "json")):
-        return claimed or "text"
-    if (claimed, found.lastgroup) == ("xml", "html") and not re.search(rb"(?i)<html[\s>]", source.head[:2048]):
-        return "xml"
-    return str(found.lastgroup)
+    shown = str(found.lastgroup) if found else None
+    return shown if shown and _outweighs(shown, claimed, source.head) else claimed or "text"
+
+
+def _outweighs(shown: str, claimed: str | None, head: bytes) -> bool:
+    """Whether the content's signature is to be believed over the name. Related formats begin alike."""
+    match claimed, shown:
+        case "html", "xml":
+            return bool(re.search(rb"<(?:rss|feed)[\s>]", head[:512]))
+        case "xml", "html":
+            return bool(re.search(rb"(?i)<html[\s>]", head[:2048]))
+        case "jsonl", "json":
+            return bool(re.match(rb"\s*(?:\[|\{\s*\n)", head))
+        case "text" | None, "xml":  # prose may open with a tag, but does not end with one
+            return len(head) == HEAD or head.rstrip().endswith(b">") or head.lstrip().startswith(b"<?xml")
+    return True
 
 
 def _is_binary(head: bytes) -> bool:

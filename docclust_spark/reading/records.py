@@ -57,5 +57,9 @@ class Unreadable(Exception):
         self.reason, self.detail = reason, detail
 
 
-def too_large(position: int | None, unread: int = 0, limit: int = limits.DOCUMENT) -> Reject:
-    return Reject(position, TOO_LARGE, f"the limit is {limit // limits.MB} MB", unread=unread)
+def over_limit() -> Unreadable:
+    return Unreadable(TOO_LARGE, f"the limit is {limits.DOCUMENT // limits.MB} MB")
+
+
+def too_large(position: int | None, unread: int = 0) -> Reject:
+    return Reject(position, TOO_LARGE, over_limit().detail, unread=unread)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from docclust_spark.reading.fields import TITLES, find, fold, match, named, text_fields
-from docclust_spark.reading.records import Item, Record, Reject, Roles
+from docclust_spark.reading.records import Record, Reject, Roles
 
 _SAMPLE = 100  # rows
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ-]*")  # or a date
 _POSITION = re.compile(r"\d+|_c\d+")
 
 
-def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Item]:
+def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Record | Reject]:
     """Positions count the rows of data, so that a title or an empty row changes no id."""
     rows = (row for row in rows if isinstance(row, Reject) or any(map(str.strip, row)))
     start = list(islice(rows, _SAMPLE))
@@ -52,18 +52,24 @@ def _filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
+def _is_usual(cell: str) -> bool:
+    return fold(cell) in ("id", *TITLES)
+
+
 def _find_header(sample: list[list[str]], wanted: Roles) -> list[str] | None:
     usual_width = Counter(map(_filled, sample)).most_common(1)[0][0]
     names = [name for name in named(wanted) if not _POSITION.fullmatch(name)]
     table = [row for row in sample if _filled(row) >= min(usual_width, 2)]
-    for row in table[:20]:
+    for i, row in enumerate(table[:20]):
         cells = [cell.strip() for cell in row if len(cell) < 300]
         cells = [cell for cell in cells if "." not in cell or cell in names or " " not in cell]
-        if text_fields(cells, Roles(text=wanted.text if names else ())):
+        # A cell of data may say "text" too. A late header is wider than what is above it, or has two usual names.
+        plausible = all(_filled(above) < _filled(row) for above in table[:i]) or any(map(_is_usual, cells))
+        if plausible and text_fields(cells, Roles(text=wanted.text if names else ())):
             return row
     table = [row for row in table if _filled(row) >= usual_width]
     first = table[0]
-    if any(fold(cell) in ("id", *TITLES) for cell in first) or any(find(name, first) for name in names):
+    if any(map(_is_usual, first)) or any(find(name, first) for name in names):
         return first
     # A column of numbers shows whether the first row is like the others.
     columns = [column for column in zip(*table, strict=False) if len(column) > 1]

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from docclust_spark.reading import limits
 from docclust_spark.reading.decoding import decode_blocks, detect
-from docclust_spark.reading.records import Roles, Unreadable, too_large
+from docclust_spark.reading.records import Roles, over_limit
 from docclust_spark.settings.reading import ReadingSettings
 
 HEAD = 64 * 1024
@@ -54,11 +54,12 @@ class Source:
             self.stream = stream_of(chain([self.head], blocks_of(self.stream)))
         return self.head
 
-    def whole(self, limit: int = limits.DOCUMENT) -> bytes:
+    def whole(self) -> bytes:
+        limit = limits.DOCUMENT
         if len(self.head) < HEAD:
             return self.stream.read()
         if (self.plain and self.size > limit) or len(data := self.stream.read(limit + 1)) > limit:
-            raise Unreadable(*too_large(None, limit=limit)[1:3])
+            raise over_limit()
         return data
 
     def seekable(self) -> IO[bytes]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from docclust_spark.errors import DocclustError, UsageError
-from docclust_spark.reading.fields import Match, listed, named, wanted_roles
+from docclust_spark.reading.fields import Match, listed, required
 from docclust_spark.reading.records import NO_TEXT_FIELD
 from docclust_spark.settings.reading import ReadingSettings
 
@@ -65,7 +65,7 @@ class Tally:
         raise DocclustError(f"{loss}, over the {share * 100:g}% that --max-rejected allows. For one, {self.worst[1]}")
 
     def check_fields(self, settings: ReadingSettings) -> None:
-        missing = [name for name in named(wanted_roles(settings)) if name not in self.found]
+        missing = [name for name in required(settings) if name not in self.found]
         if missing and self.documents:
             seen = listed(sorted(self.ignored | {name for _, name in self.used}))
             raise UsageError(f"The input has no field {' or '.join(map(repr, missing))}. Fields seen: {seen}")

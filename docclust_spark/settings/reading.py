@@ -19,6 +19,7 @@ class ReadingSettings:
     title: str | None = option(None, "field that holds the title (default: title, subject or headline)", "FIELD")
     id: str | None = option(None, "field that holds the id (default: id, or else path and position)", "FIELD")
     keep: tuple[str, ...] = option((), "fields to copy to the result; `folder` is a file's parent folder", "FIELD")
+    keep_if_present: tuple[str, ...] = option((), "like --keep, but an input without the field gives nulls", "FIELD")
     record: str | None = option(None, "XML element that holds one document (default: recognised)", "TAG")
     encoding: str | None = option(None, "encoding of the files (default: as declared, or else detected)", "E")
     drop_quotes: bool = option(False, "leave quoted replies out of mail and news messages")

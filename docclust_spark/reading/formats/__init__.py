@@ -21,7 +21,7 @@ _HTML = rb"HTTP/\d[\d.]* \d{3}|" + _PROLOG + rb"<(?:!doctype\s+html|(?:html|head
 _XML = rb"\s*<\?xml|" + _PROLOG + rb"<(?:!doctype|doc[\s>]|[a-z_][\w.:-]*+(?:\s[^<>]*=[^<>]*)?>\s*<[\w!])"
 _HEADER = rb"(?:[!-9;-~]++:[^\n]*+\n|[ \t][^\n]++\n)"
 _MAIL = rb"(?=%s*?from:)%s*?(?:subject|message-id|received|newsgroups|mime-version):" % (_HEADER, _HEADER)
-_COLUMNS = rb'(?:"?[\w. -]{0,40}"?[,;\t])'
+_COLUMNS = rb'(?:"?+[\w. -]{0,40}+"?+[,;\t])'
 _CSV = rb'sep=.\r?\n|(?=%s*?"?id"?[,;\t\r\n])%s*?"?(?:text|body|content)"?[,;\t\r\n]' % (_COLUMNS, _COLUMNS)
 
 FORMATS = {

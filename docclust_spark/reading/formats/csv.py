@@ -60,8 +60,8 @@ def _rows(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[list[s
             size += len(line)
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    rows = csv.reader(measured(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    quote = '"' if quoted else None
+    rows = csv.reader(measured(), delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
     while True:
         first, size = rows.line_num + 1, 0
         try:

@@ -7,12 +7,13 @@ from typing import Any
 
 from docclust_spark.reading import limits
 from docclust_spark.reading.fields import text_fields
-from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable, too_large
+from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable, over_limit
 from docclust_spark.reading.source import Source
 
 # Numbers keep their spelling, since they may be ids. Raw tabs and line breaks in strings are let through.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _BETWEEN = re.compile(r"[\s,:]*")
+_NUMBER = re.compile(r"-?\d[\d.eE+-]*")
 _FIELD_DEPTH = 8
 
 
@@ -25,7 +26,9 @@ def read(source: Source) -> Iterator[Item]:
 def record_of(position: int, value: Any) -> Item:
     if type(value) is dict:
         return Record(position, flatten(value))
-    return Record(position, {"text": value}) if type(value) is str else Reject(position, "not a JSON object")
+    if type(value) is str and not _NUMBER.fullmatch(value):
+        return Record(position, {"text": value})
+    return Reject(position, "not a JSON object")
 
 
 def flatten(value: dict[str, Any], depth: int = _FIELD_DEPTH) -> dict[str, Any]:
@@ -101,7 +104,7 @@ def _records_at(cursor: _Cursor, wanted: Roles, top: bool = False) -> Iterator[A
     if cursor.peek() == "[":
         for _ in cursor.inside("]"):
             if (item := cursor.value()) is ...:
-                raise Unreadable(*too_large(None)[1:3])
+                raise over_limit()
             if top or isinstance(item, dict):
                 yield item
     elif (value := cursor.value()) is not ...:
@@ -112,7 +115,7 @@ def _records_at(cursor: _Cursor, wanted: Roles, top: bool = False) -> Iterator[A
             cursor.value()  # the key
             yield from _records_at(cursor, wanted)
     else:
-        raise Unreadable(*too_large(None)[1:3])
+        raise over_limit()
 
 
 def _has_text(value: dict[str, Any], wanted: Roles) -> bool:

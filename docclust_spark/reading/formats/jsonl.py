@@ -20,7 +20,7 @@ def read(source: Source) -> Iterator[Item]:
             try:
                 yield record_of(position, DECODER.decode(line.removesuffix(",")))
             except json.JSONDecodeError as error:
-                unread = len(line) if len(line) > limits.MANY_RECORDS else 0
+                unread = limits.unread(len(line))
                 yield Reject(position, "malformed JSON", f"{error.msg}: column {error.colno}", unread=unread)
             except RecursionError:
                 yield Reject(position, TOO_DEEP)

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 ROLES = Roles(title="subject", text=("body",))
 
 _HEADERS = re.compile(rb"(?:From [^\n]*\n)?(?:[!-9;-~]++[ \t]*+:[^\n]*+\n?|[ \t][^\n]++\n)*+")
-_MIME = re.compile(rb"\ncontent-t(?:ype|ransfer-encoding)[ \t]*:")
+_NOT_PLAIN = re.compile(rb"\ncontent-t(?:ype:\s*+(?!text/plain(?![^:]*delsp))|ransfer-encoding:\s*+(?![78]bit|binary))")
+_CHARSET = re.compile(rb"""\ncontent-type:[^:]*?charset\s*=\s*["']?([\w.-]+)""")
 _QUOTE = re.compile(
     r"^(?:.{0,200}(?:wrote|writes|said|says|schrieb.{0,80}|écrit ?|escribió):[ \t]*\n+)?(?:[ \t]*\|?>.*\n?)+", re.M
 )
@@ -33,14 +34,18 @@ def record_of(position: int | None, data: bytes, source: Source) -> Item:
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     data = data.lstrip(b"\n")
+    if data[:1].isspace():  # the tail of a header that was cut off
+        data = re.sub(rb"\A(?:[ \t].*\n)+(?=[!-9;-~]+:)", b"", data)
     end = _HEADERS.match(data).end()  # type: ignore[union-attr]
     headers = b"\n" + data[:end]
     lowered = headers.lower()
     charset, damage = None, None
-    if _MIME.search(lowered):
-        body, charset, damage = _mime_body(data.lstrip(), source)
+    if _NOT_PLAIN.search(lowered):
+        body, charset, damage = _mime_body(data, source)
     else:  # most of the email package's time would go into headers that nobody asked for
-        body = decode(data[end:], source.encoding)
+        if label := _CHARSET.search(lowered):
+            charset = declared(label[1].decode())
+        body = decode(data[end:], source.encoding or charset)
     if damage:
         return Reject(position, "damaged message", damage)
     if source.settings.drop_quotes:

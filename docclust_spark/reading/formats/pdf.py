@@ -9,7 +9,7 @@ import pypdfium2
 
 from docclust_spark.reading import limits
 from docclust_spark.reading.formats.html import ROLES
-from docclust_spark.reading.records import Item, Record, Unreadable, too_large
+from docclust_spark.reading.records import Item, Record, Unreadable, over_limit
 from docclust_spark.reading.source import Source
 
 # What programs write when nobody gave a title. It would cluster documents by the program that made them.
@@ -29,7 +29,7 @@ def pdf_fields(content: bytes | IO[bytes]) -> dict[str, str | None]:
                 with closing(page):
                     pages.append(page.get_textpage().get_text_range())
                 if (size := size + len(pages[-1])) > limits.DOCUMENT:
-                    raise Unreadable(*too_large(None)[1:3])
+                    raise over_limit()
     except pypdfium2.PdfiumError as error:
         raise Unreadable("encrypted" if "password" in str(error) else "damaged file", str(error)) from None
     # PDFium puts U+FFFE or U+0002 where a hyphen broke a word at the end of a line.

@@ -3,13 +3,14 @@
 import datetime
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from docclust_spark.reading.fields import settled
-from docclust_spark.reading.records import NO_TEXT_FIELD, Item, Record, Reject, Roles, Rows, Unreadable
+from docclust_spark.reading.fields import listed, text_fields
+from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable
 from docclust_spark.reading.sheets import records_of
 from docclust_spark.reading.source import Source
 
@@ -20,32 +21,22 @@ def read(source: Source) -> Iterator[Item]:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
     book = openpyxl.load_workbook(source.seekable(), read_only=True, data_only=True, keep_links=False)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    faults = {sheet.title: fault for sheet in visible if (fault := _fault(sheet, source.wanted))}
-    chosen = [sheet for sheet in visible if sheet.title not in faults]
-    if not chosen:  # no column has a usual name, so the fullest sheet decides
-        chosen = sorted(visible, key=lambda sheet: sum(1 for _ in _rows(sheet)))[-1:]
-    position = 0
-    for sheet in chosen:
-        for item in records_of(_rows(sheet), source.wanted):
-            assert not isinstance(item, Rows)
-            position += 1
-            yield item._replace(position=position)
+    headers = {sheet: _header(sheet, source.wanted) for sheet in visible}
+    chosen = [sheet for sheet in visible if text_fields(headers[sheet], source.wanted)]
+    if not chosen and visible:  # no column has a usual name, so the fullest sheet and its like are the documents
+        fullest = max(visible, key=lambda sheet: sum(1 for _ in islice(_rows(sheet), 1000)))
+        chosen = [sheet for sheet in visible if headers[sheet] == headers[fullest]]
+    items = (item for sheet in chosen for item in records_of(_rows(sheet), source.wanted))
+    for position, item in enumerate(items, 1):
+        yield item._replace(position=position)
     for sheet in book.worksheets:
         if sheet not in chosen and next(_rows(sheet), None):
-            cause = faults.get(sheet.title, "it is hidden")
+            cause = f"its columns are {listed(headers[sheet]) or 'empty'}" if sheet in visible else "it is hidden"
             yield Reject(None, "not a document", f"sheet {sheet.title!r}: {cause}", skipped=True)
 
 
-def _fault(sheet: Any, wanted: Roles) -> str | None:
-    """Why a sheet is not plainly one of documents."""
-    try:
-        roles, items = settled(records_of(_rows(sheet), wanted), wanted)
-    except Unreadable as error:
-        if error.reason != NO_TEXT_FIELD:
-            raise
-        return error.detail
-    first = next(items, None)
-    return None if roles == wanted and isinstance(first, Record) and not first.usual else "it has no text column"
+def _header(sheet: Any, wanted: Roles) -> tuple[str, ...]:
+    return next((tuple(item.fields) for item in records_of(_rows(sheet), wanted) if isinstance(item, Record)), ())
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

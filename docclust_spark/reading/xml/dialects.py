@@ -13,6 +13,8 @@ from docclust_spark.reading.records import Item, Record, Reject, Roles
 
 Fields = dict[str, Any]
 _DEPTH = 6  # of dotted names
+_PARAGRAPH = re.compile(r"(?:p|para|paragraph|h\d)$", re.I)
+_FEED_TEXTS: tuple[str, ...] = ("encoded", "content", "description", "summary")
 
 
 def record_of(position: int, element: Element, dialect: str | None, wanted: Roles) -> Item:
@@ -64,9 +66,6 @@ def _own_fields(element: Element) -> Fields:
         fields = {name: value for name, value in fields.items() if name.partition(".")[0] not in kept}
         fields["text"] = element
     return fields
-
-
-_PARAGRAPH = re.compile(r"(?:p|para|paragraph|h\d)$", re.I)
 
 
 def _cut_out(child: Element) -> None:
@@ -149,7 +148,7 @@ def _feed(item: Element, fields: Fields) -> Roles:
         values = fields[name] if isinstance(fields[name], list) else [fields[name]]  # media:content is one too
         return max((value if isinstance(value, str) else text_of(value) for value in values), key=len)
 
-    texts = {name: fullest(name) for name in ("encoded", "content", "description", "summary") if name in fields}
+    texts = {name: fullest(name) for name in _FEED_TEXTS if name in fields}
     fields |= texts
     title = item.find(item.tag.removesuffix(local_name(item.tag)) + "title")
     if title is not None:

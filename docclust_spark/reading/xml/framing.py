@@ -9,6 +9,8 @@ from docclust_spark.reading.xml.structure import Structure
 
 _PREFIX = r"(?:[\w.-]++:)?+"
 _REST = r"""(?=[\s/>])(?:(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+|[^<>]*+)>"""
+_TAG = re.compile(r"<[^<>]*>?")
+_WORD = re.compile(r"\w\w")
 _CLOSERS = {"<![CDATA[": "]]>", "<!--": "-->"}
 
 
@@ -105,7 +107,7 @@ class Framer:
         self.sound = False
         following = next((token.start() for token in self.token.finditer(text, start + 1) if token[1] == ""), None)
         size = (following or len(text)) - start
-        unread = size if size > limits.MANY_RECORDS else 0
+        unread = limits.unread(size)
         if following:
             yield Reject(None, "malformed XML", "the record is never closed", unread=unread)
         elif final:
@@ -118,5 +120,8 @@ class Framer:
 
     def _between(self, text: str, start: int, end: int) -> Iterator[Reject]:
         self.root_closed = self.root_closed or bool(self.root_end.search(text, start, end))
+        if not self.root and not self.skipping and _WORD.search(_TAG.sub("", text[start:end])):
+            yield Reject(None, "text outside any record", unread=limits.unread(end - start))
+            return
         for found in self.stray.finditer(text, start, end) if self.stray and not self.skipping else ():
             yield Reject(None, "text outside any record", f"<{found[1]}>; name its record's element with --record")

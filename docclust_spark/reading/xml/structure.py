@@ -62,7 +62,8 @@ def structure_of(start: str, record: str | None, wanted: Roles) -> Structure:
     else:
         tags = _by_text(top, texts) or _by_repetition(top)
     root = top.children[0].name
-    strays = () if record or dialect else tuple(name for name in seen if fold(name) in texts and name not in tags)
+    within = {inner.name for node in top.walk() if node.name in tags for inner in node.children}
+    strays = () if record or dialect else tuple(sorted(name for name in within if fold(name) in texts))
     return Structure(tags, dialect, None if root in tags else root, _entities(start), seen, strays)
 
 
@@ -88,18 +89,18 @@ def _outline(start: str) -> _Node:
 def _by_text(top: _Node, texts: set[str]) -> tuple[str, ...]:
     """The outermost elements that have a text field, widened to the unit that repeats."""
     level = [(child, child.name, len(top.children) > 1) for child in top.children]  # node, its unit, which repeats
+    repeated = {name for node in top.walk() for name, n in Counter(c.name for c in node.children).items() if n > 1}
     while level:
         if units := [unit for node, unit, _ in level if _holds_text(node, texts)]:
             return tuple(dict.fromkeys(units))
         deeper = []
         for node, unit, repeats in level:
-            counts = Counter(child.name for child in node.children)
-            described = any(fold(name) in ("id", *TITLES) for name in (*counts, *_ATTRIBUTE.findall(node.attributes)))
+            described = _has_field(node, {"id", *TITLES})
             for child in node.children:
-                if counts[child.name] == 1 and (repeats or described) and not _has_field(child, {"id"}):
+                if child.name not in repeated and (repeats or described) and not _has_field(child, {"id"}):
                     deeper.append((child, unit, repeats))
                 else:
-                    deeper.append((child, child.name, counts[child.name] > 1))
+                    deeper.append((child, child.name, child.name in repeated))
         level = deeper
     return ()
 

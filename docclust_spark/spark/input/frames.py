@@ -15,7 +15,7 @@ from docclust_spark.errors import UsageError
 from docclust_spark.reading.batch import Batch
 from docclust_spark.reading.collector import Collector
 from docclust_spark.reading.columns import Paths, kept_types, path_fields
-from docclust_spark.reading.fields import find, listed, match, named, settle, wanted_roles
+from docclust_spark.reading.fields import find, listed, match, required, settle, wanted_roles
 from docclust_spark.reading.formats import BY_SUFFIX, signatures
 from docclust_spark.reading.listing import File
 from docclust_spark.reading.names import is_packed, suffix_of
@@ -48,35 +48,32 @@ class FrameInput:
             arrays = (column.combine_chunks() for column in table.columns)
             return [Rows(names, dict(zip(columns, arrays, strict=False)), positions)]
 
-        def collect(tables: Iterable[pa.Table]) -> Iterator[Batch]:
+        def collect(index: int, tables: Iterable[pa.Table]) -> Iterator[Batch]:
             collector = Collector(kept)
+            collector.tally.bytes = 0 if index else sum(file.size for file in files.values())
             for table in filter(len, tables):
                 if not files:
                     yield from collector.add(name, None, wanted, rows(table, None))
                 for path in table["path"].unique().to_pylist() if files else ():
                     file, own = files[_key(unquote(path))], table.filter(pc.equal(table["path"], path))
                     positions = own["position"].combine_chunks() if "position" in own.column_names else None
-                    if positions is not None and pc.min(positions).as_py() == 1:
-                        collector.tally.bytes += file.size
                     yield from collector.add(file.name, posixpath.dirname(file.path), wanted, rows(own, positions))
             yield collector.flush()
 
-        return frame_to_tables(self.frame).mapPartitions(collect)
+        tables, parallelism = frame_to_tables(self.frame), self.frame.sparkSession.sparkContext.defaultParallelism
+        if 0 < 2 * tables.getNumPartitions() < parallelism:  # a shuffle costs less than idle cores
+            tables = frame_to_tables(self.frame.repartition(parallelism))
+        return tables.mapPartitionsWithIndex(collect)
 
 
 def table_input(df: DataFrame, name: str, settings: Settings) -> FrameInput:
     paths = _paths(df.schema)
     wanted, columns = _choose(paths, name, settings)
-    if missing := [field for field in named(wanted) if not find(field, paths)]:
+    if missing := [field for field in required(settings) if not find(field, paths)]:
         raise UsageError(f"{name} has no field {' or '.join(map(repr, missing))}. Fields seen: {listed(paths)}")
     if not match(tuple(paths), wanted).id:
         raise UsageError(f"{name} needs an id field; name it with --id. Fields seen: {listed(paths)}")
-    frame = df.select(*_selection(paths, columns))
-    parallelism = df.sparkSession.sparkContext.defaultParallelism
-    if frame.rdd.getNumPartitions() > 4 * parallelism:  # every partition costs a task in every later pass
-        size = int(frame._jdf.queryExecution().optimizedPlan().stats().sizeInBytes())
-        frame = frame.coalesce(max(4 * parallelism, size >> 26)) if size < 1 << 50 else frame
-    return FrameInput(frame, columns, tuple(paths), wanted, name)
+    return FrameInput(df.select(*_selection(paths, columns)), columns, tuple(paths), wanted, name)
 
 
 def columnar_inputs(

@@ -17,7 +17,7 @@ from docclust_spark.reading.fields import wanted_roles
 from docclust_spark.reading.files import Part, read_member, read_parts
 from docclust_spark.reading.listing import FOLDER, File, Tree
 from docclust_spark.reading.names import is_packed
-from docclust_spark.reading.records import too_large
+from docclust_spark.reading.records import TOO_LARGE, Reject
 from docclust_spark.reading.source import Layout, Source
 from docclust_spark.reading.splitting import as_piece, count_positions, layout_of
 from docclust_spark.reading.unpacking import Member, unpack
@@ -66,9 +66,8 @@ def remote_batches(spark: SparkSession, files: Sequence[File], settings: Setting
         if visible and file.size > SPLIT_FROM and (layout := _layout(spark, file, settings)):
             rdds.append(_split(spark, file, layout, settings, kept))
         elif file.size > limits.REMOTE_FILE:
-            refusal = too_large(None, limit=limits.REMOTE_FILE)
-            detail = f"{refusal.detail} for this format on this filesystem; split it, or copy it to a mounted disk"
-            by_driver.append(Part(file._replace(verdict=refusal._replace(detail=detail))))
+            limit = f"the limit is {limits.REMOTE_FILE // limits.MB} MB for this format on this filesystem"
+            by_driver.append(Part(file._replace(verdict=Reject(None, TOO_LARGE, f"{limit}; split the file"))))
         elif visible and file.size:
             whole.append(file)
         else:

@@ -1,0 +1,168 @@
+"""Text, web pages, mail, web archives, PDF and DOCX."""
+
+import gzip
+import io
+from email.message import EmailMessage
+
+import docx
+import pytest
+
+
+def test_text_by_file_and_by_line(read):
+    assert read("a.txt", "one\r\ntwo\r\n").triples == [("a.txt", None, "one\ntwo")]
+    assert read("a.txt", "one\r\rtwo", format="lines").triples == [("a.txt#1", None, "one"), ("a.txt#3", None, "two")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<b>Note</b> the time",
+        "[1] A footnote",
+        "{braces} first",
+        "Subject: lunch\n\nAt noon",
+        "From here, 10:30 on\nwe go",
+        "<3 you",
+        "Text, as such",
+    ],
+)
+def test_prose_is_not_taken_for_another_format(read, text):
+    assert read("note", text)["text"] == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Die Tür ist kaputt, und die Größe stimmt nicht.", "cp1252"),
+        ("Принтер не работает с утра.", "cp1251"),
+        ("プリンターが動きません。", "cp932"),
+        ("Tür auf", "utf-16"),
+        ("plain words here", "utf-16-le"),
+    ],
+)
+def test_undeclared_encodings(read, text, encoding):
+    assert read("a.txt", text.encode(encoding))["text"] == [text]
+
+
+def test_the_first_accent_may_come_late_and_the_option_overrides(read):
+    late = "Die Tür ist kaputt, und die Größe stimmt nicht."
+    assert read("a.txt", f"{'x' * 99}\n".encode() * 30_000 + late.encode("cp1252"), format="lines")["text"][-1] == late
+    assert read("a.html", '<meta charset="utf-8"><p>Ёж'.encode("cp866"), encoding="cp866")["text"] == ["Ёж"]
+
+
+def test_html_gives_visible_words_apart(read):
+    page = """<html><head><title>A &amp; B</title><style>p {color: red}</style></head><body class="menu">
+    <nav>Home</nav><div role="navigation">Back</div><table><tr><td>one</td><td>two</td></tr></table>
+    <ul><li>three<li>fo<b>ur</b></ul><script>var hidden</script><!-- comment --><p hidden>secret</p>five<br>six
+    <footer>Imprint</footer></body></html>seven"""
+    assert read("a.html", page).triples == [("a.html", "A & B", "one\ntwo\nthree\nfour\nfive\nsix seven")]
+
+
+def test_saved_pages_without_a_suffix_or_with_http_headers(read):
+    assert read("index", '<!DOCTYPE html><meta charset="koi8-r"><p>Ёж'.encode("koi8-r"))["text"] == ["Ёж"]
+    assert read("1", "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=cp1251\r\n\r\n<p>Ёж".encode("cp1251"))[
+        "text"
+    ] == ["Ёж"]
+
+
+def test_deep_html_is_read_or_refused_but_never_cut_short(read):
+    assert read("a.html", "<font>" * 1000 + "end")["text"] == ["end"]
+    assert read("a.html", "<div>" * 5000 + "end").reasons == {"a.html": "nested too deeply"}
+
+
+def message(text, **encoding):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"], mail["Received"] = "a@example.org", "Grüße", "by relay.example.org"
+    mail.set_content(text, **encoding)
+    return mail
+
+
+def test_mail_gives_subject_and_body_once(folder_of, read_paths):
+    text = "Schöne Grüße aus Köln, die Tür ist offen"
+    twins, attached = message(text, cte="base64"), message(text)
+    twins.add_alternative(f"<p>{text}</p>", subtype="html")
+    attached.add_attachment("attached words", filename="notes.txt")
+    mails = [
+        message(text).as_bytes().replace(b'charset="utf-8"', b'charset="x-invented"'),
+        twins.as_bytes(),
+        message(text, cte="quoted-printable", charset="latin-1").as_bytes(),
+        attached.as_bytes(),
+        message(f"<p>{text}</p>", subtype="html").as_bytes(),
+    ]
+    files = {str(i): mail for i, mail in enumerate(mails)}
+    box = b"".join(b"From a@example.org Mon May  6 10:00:00 2024\n" + mail + b"\n" for mail in mails)
+    found = read_paths(folder_of(files | {"box": box}), keep=("from",))
+    assert [row[1:] for row in found.triples] == [("Grüße", text)] * 10
+    assert set(found["from"]) == {"a@example.org"}
+
+
+def test_a_body_line_may_begin_with_from(read):
+    box = (
+        "From a Mon May 6 10:00:00 2024\nSubject: s\n\nFrom here "
+        "on\n>From there\n\nFrom b Mon May 6 11:00:00 2024\nTo: c\n\nx"
+    )
+    assert read("a.mbox", box)["text"] == ["From here on\nFrom there", "x"]
+
+
+def test_quoted_replies_go_on_request(read):
+    mail = (
+        "From: a\nSubject: s\nNewsgroups: x.y\n\nOn Monday, b "
+        "wrote:\n> old\n>> older\nnew\n-----Original Message-----\nold"
+    )
+    assert read("1", mail, drop_quotes=True)["text"] == ["new"]
+    assert read("1", mail)["text"] == [mail.partition("\n\n")[2]]
+
+
+def warc_record(kind, url, block, content_type="application/http"):
+    headers = (
+        f"WARC-Type: {kind}\r\nWARC-Target-URI: http://{url}\r\n"
+        f"Content-Type: {content_type}\r\nContent-Length: {len(block)}"
+    )
+    return f"WARC/1.0\r\n{headers}\r\n\r\n".encode() + block + b"\r\n\r\n"
+
+
+def test_web_archives(read):
+    ok = b"HTTP/1.1 200 OK\r\nContent-Type: "
+    records = [
+        warc_record("request", "a", b"GET / HTTP/1.1\r\n\r\n"),
+        warc_record(
+            "response",
+            "a",
+            ok + b"text/html\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(b"<title>T</title><p>one"),
+        ),
+        warc_record("response", "b", ok + b"image/png\r\n\r\n\x89PNG"),
+        warc_record("response", "c", b"HTTP/1.1 404 Not Found\r\n\r\nsorry"),
+        warc_record("conversion", "d", b"two words", "text/plain"),
+    ]
+    found = read("a.warc.gz", b"".join(map(gzip.compress, records)))
+    assert (found.triples, found.tally.skipped) == ([("http://a", "T", "one"), ("http://d", None, "two words")], 2)
+    assert read("a.wet", b"".join(records)[:-8]).reasons["a.wet#5"] == "truncated"
+
+
+def pdf(drawing):
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
+        f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+    ]
+    return (
+        "%PDF-1.4\n" + "".join(f"{i} 0 obj{o}\nendobj\n" for i, o in enumerate(objects, 1)) + "trailer<</Root 1 0 R>>"
+    )
+
+
+def test_pdf_text_is_read_and_a_scan_is_rejected(read):
+    assert read("a", pdf("BT /F 12 Tf 14 TL 20 200 Td (first line)Tj (a clus-)' (tered word)' ET"))["text"] == [
+        "first line\na clustered word"
+    ]
+    assert read("a.pdf", pdf("0 0 99 99 re f")).reasons == {"a.pdf": "no text layer"}
+    assert read("a.pdf", "%PDF-1.4 nonsense").reasons == {"a.pdf": "damaged file"}
+
+
+def test_docx_joins_runs_and_parts_cells(read):
+    document, out = docx.Document(), io.BytesIO()
+    document.add_paragraph("Hel").add_run("lo\tthere").bold = True
+    for cell, word in zip(document.add_table(1, 2).rows[0].cells, ("one", "two"), strict=True):
+        cell.text = word
+    document.save(out)
+    assert read("letter", out.getvalue()).triples == [("letter", None, "Hello\tthere\none\ntwo")]

@@ -1,0 +1,198 @@
+"""CSV, workbooks, JSON, Parquet and ORC."""
+
+import csv
+import datetime
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import orc
+
+from docclust_spark.errors import UsageError
+from docclust_spark.reading import limits
+from docclust_spark.settings import Settings
+
+ROWS = [
+    ["007", "Café fermé", 'Le café est fermé, et la "crème" était déjà périmée.\nMerci; à bientôt'],
+    ["7", "Reçu", "Je n’ai pas reçu ma commande"],
+]
+CLEAN = [tuple(row) for row in ROWS]
+HEADER = ["id", "title", "text"]
+
+
+def as_csv(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows(rows)
+    return out.getvalue()
+
+
+def as_xlsx(**sheets):
+    book, out = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out)
+    return out.getvalue()
+
+
+def test_csv_fields_come_whole(read):
+    rows = [*ROWS, ["8", "Long", "word " * 40_000 + "end"]]
+    assert read("a.csv", as_csv([HEADER, *rows]).encode("utf-8-sig")).triples == list(map(tuple, rows))
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_csv_as_spreadsheets_save_it(read, separator, encoding):
+    rows = [
+        ["Tickets, May", "", ""],
+        [],
+        ["Exported", "today"],
+        [" ID", "Title", "TEXT "],
+        ROWS[0],
+        ["", "", ""],
+        ROWS[1],
+    ]
+    assert read("a.CSV", as_csv(rows, delimiter=separator).encode(encoding)).triples == CLEAN
+
+
+def test_other_shapes_of_csv(read):
+    assert read("a.csv", "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";")).triples == CLEAN
+    assert read("export.txt", as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16")).triples == CLEAN
+    assert read("a.tsv", 'id\ttext\n1\t"Hello" he said\n2\t"open\n3\tx\n')["text"] == ['"Hello" he said', '"open', "x"]
+    assert read("a.csv", "text\nslow, and rude\nlate, again\nfine\n")["text"] == [
+        "slow, and rude",
+        "late, again",
+        "fine",
+    ]
+    assert read("a.csv", "id,review\n1,good\n2,bad\n").triples == [("1", None, "good"), ("2", None, "bad")]
+
+
+def test_without_a_header_columns_go_by_position_and_no_row_is_lost(read):
+    content = '"3","Rates rise","The bank raised its rate again"\n"1","Text","The team won the final at home"\n' * 2
+    texts = ["The bank raised its rate again", "The team won the final at home"] * 2
+    assert read("a.csv", content)["text"] == read("a.csv", content, text=("_c2",))["text"] == texts
+    found = read("a.csv", content, text=("3",), title="2", keep=("1",))
+    assert (found.triples[0], found["1"][0]) == (("a.csv#1", "Rates rise", texts[0]), "3")
+
+
+def test_a_cell_that_says_text_is_no_header(read):
+    with pytest.raises(UsageError, match="Fields seen: n, type, message"):
+        read("a.csv", "n,type,message\n1,text,hello\n2,photo,look\n")
+
+
+def test_broken_csv_rows_are_rejected(read):
+    found = read("a.csv", 'id,text\n1,fine\n2,one, too many\n3\n4,good\n5,"never closed\n6,swallowed\n')
+    assert found["id"] == ["1", "4"]
+    assert list(found.reasons.values()) == ["wrong number of cells", "wrong number of cells", "malformed CSV"]
+    assert found.tally.unread_bytes > 0
+
+
+@pytest.mark.parametrize("header", ["id,summary,notes", "id,body,content", "id,title,description"])
+def test_no_obvious_text_lists_the_fields(read, header):
+    with pytest.raises(UsageError, match="Fields seen: " + header.replace(",", ", ")):
+        read("a.csv", f"{header}\n1,some words,more words\n")
+
+
+@pytest.mark.parametrize("setting", [{"text": ("txet",)}, {"id": "txet"}, {"title": "txet"}, {"keep": ("txet",)}])
+def test_a_misspelt_field_is_an_error(read, setting):
+    with pytest.raises(UsageError, match=r"no field 'txet'.*Fields seen: id, text"):
+        read("a.csv", "id,text\n1,some words\n", **setting)
+
+
+def test_an_optional_kept_field_may_be_absent(read):
+    found = read("a.csv", "id,text\n1,some words\n", keep_if_present=("label",))
+    found.tally.check(Settings(keep_if_present=("label",)))
+    assert found["label"] == [None]
+
+
+def test_workbooks(read):
+    table = [["Report"], [], [None, "ID", "Title", "Text"], [None, *ROWS[0]], [], [None, 7.0, *ROWS[1][1:]]]
+    found = read("a.xlsx", as_xlsx(About=[["Made by the help desk in May"]], May=table, June=[HEADER, ROWS[1]]))
+    assert found.triples == [*CLEAN, CLEAN[1]]
+    assert [(r["status"], r["detail"][:13]) for r in found.rejects] == [("skipped", "sheet 'About'")]
+    with pytest.raises(UsageError, match="Fields seen: id, a, b"):
+        read("a.xlsx", as_xlsx(One=[["id", "a", "b"], [1, "x", "y"]]))
+
+
+RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        json.dumps({"count": 2, "links": [{"next": "x"}], "result": {"items": RECORDS}}),
+        json.dumps({"title": "Export", "train": RECORDS[:1], "test": RECORDS[1:]}),
+        json.dumps({row[0]: {"title": row[1], "body": row[2]} for row in ROWS}),
+        "".join(json.dumps(record, indent=1) for record in RECORDS),
+        "".join(json.dumps({"_source": record, "user": {"id": 1}}) + "\n\n" for record in RECORDS),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.json", "data"])
+def test_json_in_its_usual_shapes(read, name, content):
+    assert read(name, content).triples == CLEAN
+
+
+def test_json_larger_than_a_document_is_streamed(read, monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT", 10_000)
+    records = [{"id": i, "text": "words " * 100} for i in range(9000)]
+    assert read("a.json", json.dumps({"n": 1, "data": records}))["id"] == list(map(str, range(9000)))
+
+
+def test_nested_json_fields_can_be_named(read):
+    line = '{"key": 1.10, "post": {"parts": [{"t": "a"}, {"t": "b"}]}, "a.b": true, "tags": ["x"], "secret": "s"}'
+    found = read("a.jsonl", line, id="key", text=("post.parts.t",), keep=("a.b", "tags"))
+    assert (found.triples, found["a.b"], found["tags"]) == ([("1.10", None, "a\n\nb")], ["true"], ['["x"]'])
+    assert found.tally.as_dict()["fields_ignored"] == ["secret"]
+
+
+def test_bad_json_lines_cost_only_themselves(read):
+    lines = [
+        '{"text": "é"}'.encode(),
+        b'{"text": "cut',
+        b'{"text": "\xe9"}',
+        b"[" * 50_000,
+        b"3",
+        b'{"id": 6}',
+        rb'{"text": "a\ud83d"}',
+    ]
+    found = read("a.jsonl", b"\n".join(lines))
+    assert found.triples == [("a.jsonl#1", None, "é"), ("6", None, None), ("a.jsonl#7", None, "a?")]
+    assert list(found.reasons.values()) == [
+        "malformed JSON",
+        "wrong encoding",
+        "nested too deeply",
+        "not a JSON object",
+    ]
+
+
+def test_ids_stay_as_written_and_repeats_keep_their_rows(read):
+    assert read("a.csv", "id,text\n007,a\n7,b\nA-1,c\n7,d\n,e\n")["id"] == ["007", "7", "A-1", "7", "a.csv#5"]
+
+
+@pytest.mark.parametrize(("suffix", "write"), [("parquet", pq.write_table), ("orc", orc.write_table)])
+def test_columnar_files_keep_types_and_partitions(tmp_path, read_paths, suffix, write):
+    day = datetime.date(2024, 5, 1)
+    table = pa.table(
+        {"Id": [7, None], "post": [{"body": "x"}, None], "a.b": [day, None], "cluster": [1.5, 2.0], "z": [0, 0]}
+    )
+    (folder := tmp_path / "year=2024" / "code=007").mkdir(parents=True)
+    write(table, folder / "part-0")
+    found = read_paths(tmp_path, keep=("a.b", "cluster", "year", "code", "folder"))
+    assert found.triples == [("7", None, "x"), ("year=2024/code=007/part-0#2", None, None)]
+    assert list(found.documents[0].values())[4:] == [day, 1.5, 2024, "007", "code=007"]
+    assert found.tally.as_dict()["fields_ignored"] == ["z"]
+
+
+def test_a_kept_field_whose_types_disagree_becomes_text(tmp_path, read_paths):
+    pq.write_table(pa.table({"text": ["a"], "n": [1]}), tmp_path / "a.parquet")
+    pq.write_table(pa.table({"text": [["b", "c"]]}), tmp_path / "b.parquet")
+    assert read_paths(tmp_path, keep=("n",))["n"] == [1, None]
+    (tmp_path / "c.csv").write_text("text,n\nd,many\n")
+    found = read_paths(tmp_path, keep=("n",))
+    assert (found["text"], found["n"]) == (["a", "b\n\nc", "d"], ["1", None, "many"])
