@@ -17,8 +17,9 @@ from docclust_spark.settings.labelling import LabellingSettings
 from docclust_spark.text.analyzer import Analyzer
 from docclust_spark.weighting.vocabulary import Vocabulary
 
-Name = tuple[str, ...]  # the categories that a cluster is in, outermost first, then its own name
+Name = tuple[str, ...]  # the categories that a cluster is in, outermost first, then its own name, or ""
 LISTED = 10
+_IDF_UNDONE = 0.3  # more brings in words such as "thanks" and "people"
 
 SCHEMA = pa.schema(
     {
@@ -58,10 +59,13 @@ def describe(
     clarity = np.zeros(len(vocabulary))
     shown = np.unique(profiles.weights.indices)
     clarity[shown] = passages.clarity(vocabulary.words.take(shown))
+    # Comparing clusters already discounts common words. Without part of the IDF, broad words win over rare names.
+    clarity /= np.maximum(vocabulary.idf, 1e-3) ** (_IDF_UNDONE if len(sizes) > 1 else 1)
     similarity = similarities(profiles.weights)
 
     paths = {row: (name,) if isinstance(name, str) else tuple(name) for row, name in names.items()}
-    labels = {**(kept_labels or {}), **_labels_of(paths)}
+    given = _labels_of({row: path for row, path in paths.items() if path[-1]})
+    labels = {**(kept_labels or {}), **given}
     book = LabelBook(settings.label_length, labels.values())
     rows: list[dict[str, Any]] = []
     wordings = []
@@ -70,9 +74,8 @@ def describe(
         wordings.append(wording := passages.wording(row, profile.columns))
         label = labels.get(row) or book.compose(cluster_parts(wording))
         place = {"nearest": nearest, "branches": [], "branch_labels": []}
-        rows.append(
-            {"label": label, "named": row in paths, "name": paths.get(row), **_lists(profile, wording), **place}
-        )
+        named = {"named": row in given, "name": paths.get(row)}
+        rows.append({"label": label, **named, **_lists(profile, wording), **place})
 
     tree = build_tree(similarity, {row: path[:-1] for row, path in paths.items() if len(path) > 1})
     for number, branch in enumerate(tree.descendants()):
@@ -110,7 +113,7 @@ def _lists(profile: Profile, wording: Wording) -> dict[str, list[Any]]:
     return {
         "terms": list(terms),
         "term_weights": list(terms.values()),
-        "distinctive_terms": list(ranked(np.sqrt(profile.weight) * np.log(profile.lift))),
+        "distinctive_terms": list(ranked(np.sqrt(profile.weight) * profile.share**3)),
         "phrases": [phrase.text for phrase in phrases],
         "phrase_weights": [phrase.documents / wording.texts for phrase in phrases],
     }

@@ -73,9 +73,8 @@ def _group(similarity: np.ndarray, rows: np.ndarray, flat: int = FLAT) -> list[B
     fewest = min(round(math.sqrt(count)), MAX_FAN_OUT - 3)
     choices = range(fewest, min(count - 1, MAX_FAN_OUT) + 1)
     parts = _cut(merges, max(choices, key=lambda n: heights[n - 2] - heights[n - 1]))
-    if count > 2 * MAX_FAN_OUT and len(parts[0]) > 0.9 * count:
-        # Equally distant clusters join one by one, which would make a chain: deal them out evenly.
-        parts = np.array_split(np.concatenate(parts), fewest)
+    if heights[0] - heights[choices[-1] - 1] < 1e-6:  # equally distant clusters join one by one, into a chain
+        parts = np.array_split(np.arange(count), fewest)
     return [Branch(_group(similarity, rows[part])) if len(part) > 1 else int(rows[part[0]]) for part in parts]
 
 

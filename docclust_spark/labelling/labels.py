@@ -79,7 +79,9 @@ def _alike(first: str, second: str) -> bool:
     if script(short[0]):
         span = 2 if script(short[0]) == "han" else 3
         return any(short[i : i + span] in long for i in range(max(1, len(short) - span + 1)))
-    return long in (short, short + "s") or (len(short) >= 5 and long.startswith(short[: max(5, len(short) - 1)]))
+    if len(short) < 4:
+        return long in (short, short + "s")
+    return len(long) - len(short) <= 3 and long.startswith(short[: max(5, len(short) - 1)])
 
 
 class LabelBook:

@@ -21,7 +21,8 @@ _WORDS_LOOKED_UP = 200  # a cluster's commonest; stemming every word would take 
 _PAIRS_GROWN = 60
 _WORD = r"^(?:\pL[\pL\pM']+|\p{Han}|[cg]\+\+|[cf]#)$"
 _BREAK = r"[^\pL\pM\pN '’+#@.-]+|[.-] "  # no phrase runs across these
-_LINK = r"(?P<link>[!-~\p{Latin}]*(?:[^ ]@|://|www\.)[!-~\p{Latin}]*)"
+_LINK_MARK = r"[^ ]@|://|www\.|&[a-z]+;"
+_LINK = rf"(?P<link>[!-~\p{{Latin}}]*(?:{_LINK_MARK})[!-~\p{{Latin}}]*)"
 
 
 @dataclass(frozen=True)
@@ -132,8 +133,8 @@ class Passages:
         return [phrase for phrase in phrases if phrase.documents > 1]
 
     def _link_pieces(self) -> set[str]:
-        """Words that occur mostly within links and odd addresses, such as https, www and com."""
-        linked = self._texts.filter(pc.match_substring_regex(self._texts, r"@|://|www\."))
+        """Words that occur mostly within links, odd addresses and escaped markup, such as https, www and quot."""
+        linked = self._texts.filter(pc.match_substring_regex(self._texts, _LINK_MARK))
         links = pc.extract_regex(pc.list_flatten(pc.ascii_split_whitespace(linked)), _LINK).drop_null()
         pieces = tokenize(pc.struct_field(links, "link"))
         inside = np.bincount(pieces.ids, minlength=len(pieces.words))

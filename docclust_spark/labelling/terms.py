@@ -17,7 +17,7 @@ class Profile:
 
     columns: np.ndarray
     weight: np.ndarray  # mean TF-IDF weight in the cluster
-    lift: np.ndarray  # that, over the mean weight in all other clusters
+    share: np.ndarray  # of the term's weight in the whole corpus
 
 
 class Profiles:
@@ -32,14 +32,14 @@ class Profiles:
         np.maximum.at(self.peak, self.weights.indices, self.weights.data)
 
     def of_cluster(self, row: int, clarity: np.ndarray) -> Profile:
-        """`clarity` says how well each term reads, from 0 (never to be shown) to 1."""
+        """`clarity` scales each term's score by how well it reads; 0 is never shown."""
         entries = slice(*self.weights.indptr[row : row + 2])
         columns, weight = self.weights.indices[entries], self.weights.data[entries]
         lift = self._lift(columns, weight, self.sizes[row])
         # A term's part in the divergence from the other clusters, less where another has the better claim to it.
         score = weight * np.log1p(lift) * np.sqrt(weight / self.peak[columns])
         best = _rank(score, lift, clarity[columns])
-        return Profile(columns[best], weight[best], lift[best])
+        return Profile(columns[best], weight[best], weight[best] * self.sizes[row] / self.totals[columns[best]])
 
     def of_group(self, rows: list[int], clarity: np.ndarray) -> list[tuple[int, int]]:
         """Terms for a group's label, each with the cluster that it weighs most in.

@@ -1,0 +1,1 @@
+"""Splitting, merging and renaming the clusters of a finished result."""

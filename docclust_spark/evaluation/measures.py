@@ -1,0 +1,157 @@
+"""The measures of a finished result. Its tables are read a batch at a time, with no JVM."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docclust_spark.errors import UsageError
+from docclust_spark.evaluation import agreement, geometry
+from docclust_spark.results.scanning import scan
+from docclust_spark.results.stored import StoredResult
+from docclust_spark.results.vectors import affordable, lowest, vectors_of
+from docclust_spark.weighting.vocabulary import GRID
+
+SILHOUETTE_SAMPLE = 10_000
+MOST_CLASSES = 10_000
+UNASSIGNED = -1
+
+
+@dataclass
+class Evaluation:
+    """`overall` has None for what could not be measured, and `missing` says why."""
+
+    overall: dict[str, Any]
+    clusters: dict[int, dict[str, Any]]
+    missing: dict[str, str] = field(default_factory=dict)
+
+    def as_dict(self) -> dict[str, Any]:
+        rows = [{"cluster": cluster, **measures} for cluster, measures in self.clusters.items()]
+        return {**self.overall, "missing": self.missing, "per_cluster": rows}
+
+    def add(self, name: str, clusters: list[int], values: np.ndarray, overall: float) -> None:
+        self.overall[name] = float(overall)
+        for cluster, value in zip(clusters, values.tolist(), strict=True):
+            if cluster in self.clusters:
+                self.clusters[cluster][name] = value
+
+
+def evaluate(result: StoredResult, truth: str | None = None) -> Evaluation:
+    """With `truth`, the name of a kept field, also how well the clusters agree with its values."""
+    counts = None if truth is None else _class_counts(result, truth)
+    evaluation = _sizes(result)
+    for name, measure, needs in ("separation", _separation, "model"), ("silhouette", _silhouette, "vectors"):
+        evaluation.overall[name] = None
+        if len(evaluation.clusters) < 2:
+            evaluation.missing[name] = "It needs two or more clusters."
+        elif not (result.folder / needs).exists():
+            remedy = "It was made by `assign`." if result.manifest["command"] == "assign" else "Leave out --no-index."
+            evaluation.missing[name] = f"It needs {needs}/, which this result does not have. {remedy}"
+        else:
+            measure(result, evaluation)
+    if counts is not None:
+        _compare(counts, evaluation)
+    return evaluation
+
+
+def _sizes(result: StoredResult) -> Evaluation:
+    sizes: Counter[int] = Counter()
+    similarities: Counter[int] = Counter()
+    labels = {}
+    for table in scan(result.part("documents"), ["cluster", "label", "similarity"]):
+        table = table.drop_null()
+        steps = pa.array(np.rint(table["similarity"].to_numpy() * GRID).astype(np.int64))  # exact in any order
+        groups = table.append_column("steps", steps).group_by(["cluster", "label"], use_threads=False)
+        for row in groups.aggregate([("steps", "count"), ("steps", "sum")]).to_pylist():
+            labels[row["cluster"]] = row["label"]
+            sizes[row["cluster"]] += row["steps_count"]
+            similarities[row["cluster"]] += row["steps_sum"]
+    if not sizes:
+        raise UsageError(f"There is nothing to evaluate: no document of {result.folder} is in a cluster.")
+    overall = {
+        "documents": sizes.total(),
+        "unassigned": result.manifest["counts"]["unassigned"],
+        "clusters": len(sizes),
+        "smallest": min(sizes.values()),
+        "largest": max(sizes.values()),
+        "balance": geometry.balance(np.sort(list(sizes.values()))),
+        "cohesion": similarities.total() / float(GRID) / sizes.total(),
+    }
+    clusters = {
+        cluster: {"label": labels[cluster], "size": size, "cohesion": similarities[cluster] / float(GRID) / size}
+        for cluster, size in sorted(sizes.items())
+    }
+    return Evaluation(overall, clusters)
+
+
+def _separation(result: StoredResult, evaluation: Evaluation) -> None:
+    values = geometry.separations(result.totals)
+    evaluation.add("separation", result.model.ids.tolist(), values, values.mean())
+
+
+def _silhouette(result: StoredResult, evaluation: Evaluation) -> None:
+    size, sample, found = affordable(SILHOUETTE_SAMPLE, result.model.vocabulary), [], []
+    for table in scan(result.part("documents"), ["fingerprint", "cluster"]):
+        sample = [lowest([*sample, table.drop_null()], size)]
+    wanted = sample[0]["fingerprint"].combine_chunks()
+    for table in scan(result.part("vectors"), ["fingerprint", "terms", "weights"]):
+        found.append(lowest([table.filter(pc.is_in(table["fingerprint"], wanted))], size))
+        wanted = wanted.filter(pc.invert(pc.is_in(wanted, found[-1]["fingerprint"].combine_chunks())))
+    ids, clusters = np.unique(sample[0]["cluster"].to_numpy(), return_inverse=True)
+    if len(wanted) or len(ids) < 2:
+        reason = "vectors/ lacks some of the documents." if len(wanted) else "Its sample is all in one cluster."
+        evaluation.missing["silhouette"] = reason
+        return
+    scores = geometry.silhouettes(vectors_of(lowest(found, size), len(result.model.vocabulary)).matrix, clusters)
+    evaluation.add("silhouette", ids.tolist(), np.bincount(clusters, scores) / np.bincount(clusters), scores.mean())
+    evaluation.overall["silhouette_sample"] = len(scores)
+
+
+def _class_counts(result: StoredResult, truth: str) -> Counter[tuple[int, str]]:
+    """Documents by cluster and class. Those with no class are left out."""
+    kept = result.manifest["kept"]
+    if (column := kept.get(truth, truth)) not in kept.values():
+        raise UsageError(
+            f"{result.folder} did not keep the field {truth} (kept: {', '.join(kept) or 'none'}). "
+            f"Run it again with --keep {truth}."
+        )
+    counts: Counter[tuple[int, str]] = Counter()
+    classes: set[str] = set()
+    for table in scan(result.part("documents"), ["cluster", column]):
+        values = table[column]
+        if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
+            raise UsageError(f"The field {truth} holds {values.type}, and --truth needs one class for each document.")
+        pairs = pa.table({"cluster": pc.fill_null(table["cluster"], UNASSIGNED), "class": values.cast(pa.string())})
+        pairs = pairs.filter(pc.invert(pc.is_null(values, nan_is_null=True))).filter(pc.field("class") != "")
+        for row in pairs.group_by(["cluster", "class"], use_threads=False).aggregate([([], "count_all")]).to_pylist():
+            counts[row["cluster"], row["class"]] += row["count_all"]
+            classes.add(row["class"])
+        if len(classes) > MOST_CLASSES:
+            raise UsageError(f"The field {truth} has over {MOST_CLASSES:,} different values, too many to be classes.")
+    if not counts:
+        raise UsageError(f"The field {truth} is empty in every document.")
+    return counts
+
+
+def _compare(counts: Counter[tuple[int, str]], evaluation: Evaluation) -> None:
+    """Unassigned documents are one more cluster for NMI and ARI, and are wrong for purity and accuracy."""
+    rows = {cluster: row for row, cluster in enumerate([*evaluation.clusters, UNASSIGNED])}
+    classes = sorted({name for _, name in counts})
+    columns = {name: column for column, name in enumerate(classes)}
+    table = np.zeros((len(rows), len(columns)), np.int64)
+    for (cluster, name), count in counts.items():
+        table[rows[cluster], columns[name]] = count
+    evaluation.overall |= {
+        "classes": len(classes),
+        "with_class": counts.total(),
+        "nmi": agreement.nmi(table),
+        "ari": agreement.ari(table),
+        "purity": agreement.in_majority(table[:-1]) / counts.total(),
+        "accuracy": agreement.matched(table[:-1]) / counts.total(),
+    }
+    for measures, row in zip(evaluation.clusters.values(), table[:-1], strict=True):
+        if row.any():
+            measures |= {"purity": float(row.max() / row.sum()), "class": classes[row.argmax()]}
