@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark import RDD
 
 from docclust_spark.copies import FirstCopies, Sightings, rows_by_bucket
-from docclust_spark.spark.caching import Held, one_by_one
+from docclust_spark.spark.caching import Held
 from docclust_spark.spark.census import Parsed
 from docclust_spark.spark.reduce import Merger, reducers
 from docclust_spark.text.analyzer import Analyzer
@@ -51,7 +51,8 @@ def count_words(held: Held, parsed: Parsed, analyzer: Analyzer) -> Counted:
             for bucket, rows in enumerate(rows_by_bucket(hash_strings(table["term"]), buckets)):
                 yield _FREQUENCIES, (bucket, table.take(rows))
 
-    parts = held.cache_parts(parsed.words.zip(_copies(parsed)).mapPartitions(count), 3)
+    copies = held.cache(_copies(parsed))  # so that it is complete, and its Python worker free, before counting starts
+    parts = held.cache_parts(parsed.words.zip(copies).mapPartitions(count), 3)
     return Counted(parts[_COUNTS], parts[_MARKS], parts[_FREQUENCIES].partitionBy(buckets))
 
 
@@ -63,4 +64,4 @@ def _copies(parsed: Parsed) -> RDD[FirstCopies | None]:
         return [FirstCopies([repeats for _, repeats in pairs]), *[None] * lengths[partition]][: lengths[partition]]
 
     repeats = parsed.sightings.flatMap(Sightings.repeats).partitionBy(parsed.words.getNumPartitions())
-    return one_by_one(repeats.mapPartitionsWithIndex(align))
+    return repeats.mapPartitionsWithIndex(align)
