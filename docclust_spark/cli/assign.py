@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
             with progress.stage("write"):
                 assigned.write(staging)
                 if settings.table:  # before the output appears, so that a retry after a crash does both again
-                    write_batch(spark, assigned.frame(spark), settings, manifest["model_id"])
+                    write_batch(spark, assigned.frame(spark), settings, result.model.id)
             write_manifest(staging, manifest)
     print(_fit_line(manifest["fit"]), file=sys.stderr)
     print_summary(manifest, None, args.output)

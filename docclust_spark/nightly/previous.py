@@ -58,4 +58,5 @@ def inherit(manifest: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
     stored["language"] = manifest["languages"]  # as found then, or terms would be stemmed differently
     if "keep" not in given:  # new documents may lack what the first ones had, such as their true class
         stored["keep_if_present"] = list(manifest["kept"])
-    return Settings(**{name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()} | dict(given))
+    stored |= {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
+    return Settings(**{**stored, **given})

@@ -34,7 +34,7 @@ def choose_start(
 ) -> Start:
     """`before` is where the old model puts each document of the sample, which `is_whole` if it is the whole corpus."""
     k_old = len(old.totals.sizes)
-    fresh = _fresh_clusters(sample, k_old, settings)
+    fresh = _fresh_clusters(sample, old, settings)
     found = Totals.of(sample, fresh, fresh.max() + 1)
     k_all, comparison = k_old + len(found.sizes), old.compare(found)
 
@@ -74,13 +74,19 @@ def _grouped(clusters: np.ndarray, totals: Totals, group: np.ndarray, alive: np.
     return Start(number[clusters], Totals((join @ totals.sums).sorted_indices(), join @ totals.sizes), alive)
 
 
-def _fresh_clusters(sample: csr_matrix, k_old: int, settings: ClusteringSettings) -> np.ndarray:
-    """A clustering that knows nothing of the old one, and has room for more topics."""
-    roomy = k_old + max(1, k_old // 2)
+def _fresh_clusters(sample: csr_matrix, old: OldTopics, settings: ClusteringSettings) -> np.ndarray:
+    """A clustering that starts from nothing, and has room for more topics than the old one."""
+    roomy = max(len(old.totals.sizes) * 3 // 2, 2)
     if settings.k != "auto":
         return cluster_vectors(sample, max(settings.k, roomy), settings.seed)
-    fresh = cluster_vectors(sample, None, settings.seed)
-    return fresh if fresh.max() + 1 >= roomy else cluster_vectors(sample, roomy, settings.seed)
+    natural = cluster_vectors(sample, None, settings.seed)
+    if natural.max() + 1 >= roomy:
+        return natural
+    # A new topic that stands out at the corpus's natural k is taken whole. The finer clustering finds subtler ones.
+    is_new = old.compare(Totals.of(sample, natural, natural.max() + 1)).is_new
+    fresh = np.where((natural >= 0) & is_new[natural], roomy + natural, cluster_vectors(sample, roomy, settings.seed))
+    fresh[fresh >= 0] = np.unique(fresh[fresh >= 0], return_inverse=True)[1]
+    return fresh
 
 
 def _blended(drawn: Totals, old: Totals) -> Totals:

@@ -12,7 +12,7 @@ from docclust_spark.blocks import count_block, parse_batch
 from docclust_spark.clustering.sums import Totals
 from docclust_spark.nightly.batch_fit import BatchSample, batch_fit
 from docclust_spark.nightly.previous import inherit
-from docclust_spark.reading.batch import REJECTS, Batch, Tally
+from docclust_spark.reading.batch import Batch, Tally
 from docclust_spark.results.documents import document_rows, document_schema
 from docclust_spark.results.manifest import build_manifest
 from docclust_spark.results.model import Model
@@ -24,7 +24,7 @@ from docclust_spark.spark.input import Input
 from docclust_spark.spark.reduce import add_all, gather
 from docclust_spark.spark.sources import source_of
 from docclust_spark.spark.tables import check_table, write_batch
-from docclust_spark.spark.write import write_one, write_tables
+from docclust_spark.spark.write import write_rejects, write_tables
 from docclust_spark.storage.folder import Folder
 
 
@@ -41,10 +41,7 @@ class Assigned:
     def write(self, folder: Folder) -> None:
         """`documents/` and `rejects/`."""
         write_tables(self.documents, self.schema, folder / "documents")
-        if self.manifest["counts"]["rejected"] or self.manifest["counts"]["skipped_files"]:
-            write_tables(self.rejects, REJECTS, folder / "rejects")
-        else:
-            write_one(REJECTS.empty_table(), folder / "rejects")
+        write_rejects(self.rejects, self.manifest["counts"], folder / "rejects")
 
 
 def assign_input(
@@ -61,7 +58,7 @@ def assign_input(
         return enumerate([documents, batch.rejects, facts])
 
     placed, schema = held.cache_parts(source.batches.flatMap(place), 3), document_schema(source.kept_schema, model)
-    facts = gather(placed[2], lambda parts: tuple(map(add_all, zip(*parts, strict=True))))
+    facts = gather(placed[2], lambda parts: [add_all(list(kind)) for kind in zip(*parts, strict=True)])
     tally, summary, sample = facts or (Tally(), Summary.of(schema.empty_table(), None, model), None)
     tally.check(settings)
 

@@ -121,7 +121,7 @@ def test_a_corpus_with_nothing_in_common_starts_afresh_with_new_ids(stories):
 
 def test_several_new_themes_in_one_night(stories):
     old = stories(1, "football", "elections")
-    second = night(old + stories(2, "floods", "baking", "chess"), night(old, k=2))
+    second = night(old + stories(2, "floods", "baking", "chess"), night(old, k=2), k=5)
     assert sorted(second.id_of.values()) == [0, 1, 2, 3, 4]
 
 
@@ -138,8 +138,10 @@ def test_a_smaller_k_merges_clusters_without_names_and_a_larger_one_splits(stori
 
 
 def test_a_small_cluster_that_the_sample_misses_is_kept(stories):
-    records = stories(1, "football", "elections", count=200) + stories(1, "chess", count=5)
+    records = stories(1, "football", "elections") + stories(1, "chess", count=5)
     first = night(records, k=3)
+    records += stories(2, "football", "elections", count=300)
+    first = night(records, first)
     chess = first.model.centroids.nearest(first.vectors.matrix).cluster == first.id_of["chess"]
     assert chess.sum() == 5
     assert night(records, first, sample=int(chess.argmax())).id_of == first.id_of
