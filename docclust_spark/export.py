@@ -3,7 +3,6 @@
 import csv
 import html
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
@@ -105,7 +104,7 @@ def write_xlsx(count: int, rows: Iterator[Row], path: Path, name: str) -> None:
 
 def _is_exact_number(cell: Any) -> bool:
     """A sheet keeps 15 digits, so a longer whole number, such as an id, is stored as text."""
-    return abs(cell) < 10**15 if isinstance(cell, int | Decimal) else isinstance(cell, float) and math.isfinite(cell)
+    return isinstance(cell, int | float | Decimal) and abs(float(cell)) < 1e15  # false for NaN too
 
 
 def clusters_html(clusters: pa.Table) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from docclust_spark.report.findings import Findings
 
 _MOST_REASONS = 12
-_CHANGES = {"new": "", "split": " · from", "merged": " · with", "retired": "", "kept": ""}  # in the order shown
+_CHANGES = {"new": "", "split": " · from", "merged": " · into", "retired": "", "kept": ""}  # in the order shown
 
 
 def account(findings: Findings) -> dict[str, Any]:
@@ -65,6 +65,7 @@ def _facts(findings: Findings) -> dict[str, str]:
         "Made by": f"docclust {manifest['command']}, version {manifest['docclust_version']}",
         "Made at": manifest["created"].replace("T", " ").replace("+00:00", " UTC"),
         "Method": f"{settings.method}, k = {settings.k}, seed {settings.seed}",
+        "Passes": str(len(manifest.get("iterations", [])) or ""),
         "Languages": ", ".join(manifest["languages"]),
         "Vocabulary": f"{manifest['counts']['terms']:,} terms of {manifest['counts']['distinct']:,} distinct documents",
         "Fields used": findings.shown(used, 300),

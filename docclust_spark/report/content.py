@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docclust_spark.report.crosstab import by_cluster, value_totals
+from docclust_spark.report.crosstab import FEW_VALUES, by_cluster, value_totals
 from docclust_spark.report.findings import Findings
 from docclust_spark.report.layout import choose_dots, lay_out
 from docclust_spark.report.timeline import timeline
 
 _EXAMPLES = 3  # of each kind, for each cluster
-_EXAMPLE_BYTES = 2_000_000  # shared among all examples, which keeps the page small enough to mail at any k
-_MOST_FIELDS = 12
+_EXAMPLE_BYTES = 1_800_000  # shared among all examples, which keeps the page small enough to mail at any k
+_MOST_CELLS = 250_000  # clusters x values, over all fields
 
 
 def page_data(findings: Findings) -> tuple[dict[str, Any], list[str]]:
@@ -37,9 +37,7 @@ def page_data(findings: Findings) -> tuple[dict[str, Any], list[str]]:
         "map": _map(findings),
         "time": time,
         "fields": _fields(findings),
-        "history": [
-            {key: step[key] for key in ("iteration", "moved", "score")} for step in manifest.get("iterations", [])
-        ],
+        "history": _history(findings),
         "candidates": sorted(manifest.get("candidates", []), key=lambda candidate: candidate["k"]),
     }
     return data, [findings.shown(warning, 400) for warning in warnings]
@@ -84,33 +82,48 @@ def _examples(
     return examples
 
 
+def _history(findings: Findings) -> list[dict[str, Any]]:
+    """The passes over the sample, then over the collection. The first of each places every document: no move."""
+    passes = {"sample": "sample_iterations", "collection": "iterations"}
+    sizes = {"sample": len(findings.sample), "collection": findings.manifest["counts"]["distinct"]}
+    return [
+        {"over": over, "moved": step["moved"], "share": step["moved"] / sizes[over], "score": step["score"]}
+        for over, key in passes.items()
+        for step in findings.manifest.get(key, [])[1:]
+    ]
+
+
 def _map(findings: Findings) -> dict[str, Any] | None:
     dots = choose_dots(findings.sample["cluster"].to_numpy(), len(findings.clusters))
     if not len(dots):
         return None
     documents = findings.sample.take(dots)
-    places = np.round(lay_out(findings.vectors[dots], documents["cluster"].to_numpy()).astype(float), 4)
+    tree = sorted(zip(findings.clusters["branches"].to_pylist(), findings.clusters["cluster"].to_pylist(), strict=True))
+    ranks = {cluster: rank for rank, (_, cluster) in enumerate(tree)}
+    clusters = documents["cluster"].to_pylist()
+    places = lay_out(findings.vectors[dots], np.array([ranks[cluster] for cluster in clusters])).astype(float).round(4)
     sources = ["id"] if findings.settings.no_text else ["title", "text", "id"]
     captions = [next(filter(None, row.values()), "") for row in documents.select(sources).to_pylist()]
     return {
         "x": places[:, 0].tolist(),
         "y": places[:, 1].tolist(),
-        "cluster": documents["cluster"].to_pylist(),
+        "cluster": clusters,
         "title": [findings.shown(caption, 80) for caption in captions],
     }
 
 
 def _fields(findings: Findings) -> list[dict[str, Any]]:
     """The kept fields that have few values, but more than one."""
-    fields = []
+    fields, room = [], max(_MOST_CELLS // len(findings.clusters), FEW_VALUES)
     for name, crosstab in findings.crosstabs.items():
         if name == findings.settings.date or crosstab.cells is None:
             continue
         values = list(value_totals(crosstab.cells))
         if all(value.isdecimal() for value in values if value):  # ratings and years read best in their own order
             values.sort(key=lambda value: (not value, len(value), value))
-        if len(values) > 1:
+        if 1 < len(values) <= room:
+            room -= len(values)
             counts = by_cluster(crosstab.cells, {value: i for i, value in enumerate(values)}, len(values))
             names = [findings.shown(value, 60) or "(empty)" for value in values]
             fields.append({"name": name, "values": names, "counts": counts})
-    return fields[:_MOST_FIELDS]
+    return fields

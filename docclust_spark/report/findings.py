@@ -1,5 +1,6 @@
 """What the report is made from. All of it is on the driver, and none of it grows with the corpus."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ from docclust_spark.report.crosstab import Crosstab
 from docclust_spark.settings import Settings
 from docclust_spark.storage.credentials import scrub
 from docclust_spark.terminal import printable
+
+_RULE = re.compile(r"[-_=*~#]{5,}")  # lines drawn in plain text would fill a snippet
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Findings:
 
     def shown(self, text: str | None, size: int) -> str:
         """Users' text as the page may hold it: masked, on one line, and cut to about `size` bytes."""
-        text = scrub(" ".join(printable(text or "").split())[: 3 * size])
+        text = scrub(" ".join(_RULE.sub(" ", printable(text or "")).split())[: 3 * size])
         encoded = (mask(text) if self.settings.mask else text).encode(errors="replace")
         if len(encoded) <= size:
             return encoded.decode()

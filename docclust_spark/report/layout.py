@@ -6,6 +6,7 @@ from scipy import sparse
 NEIGHBOURS = 8
 _ROUNDS = 150
 _HEAVY = 0.08  # lighter weights belong to common terms, which cost most of the product and decide little
+_CLUSTER_WEIGHT = 0.15
 _CHUNK = 500
 
 
@@ -18,7 +19,7 @@ def choose_dots(clusters: np.ndarray, k: int) -> np.ndarray:
 
 
 def lay_out(vectors: sparse.csr_array, clusters: np.ndarray) -> np.ndarray:
-    """documents x 2, within [0, 1]. `vectors` have unit length; `clusters` are any labels of theirs."""
+    """documents x 2, within [0, 1]. `vectors` have unit length; related `clusters` have close numbers."""
     size = len(clusters)
     if size < 3:
         return np.linspace(0, 1, size + 2)[1:-1, None].repeat(2, axis=1)
@@ -40,9 +41,9 @@ def _cosines(rows: sparse.csr_array) -> np.ndarray:
 
 
 def _start(affinity: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A place for each cluster, as a complex number, from the same forces between clusters."""
+    """A place for each cluster, as a complex number, from a wheel in their order and the forces between them."""
     k = len(affinity)
-    places = np.sqrt(k) * np.sqrt(rng.random(k)) * np.exp(2j * np.pi * rng.random(k))
+    places = np.sqrt(k * rng.uniform(0.1, 1, k)) * np.exp(2j * np.pi * np.arange(k) / k)
     nearest = np.argsort(-affinity, axis=1, kind="stable")[:, 1:4]
     places = _relax(places.astype(np.complex64), nearest, rng) if k > 3 else places
     return 8 * (places - places.mean()) / max(places.std(), 1e-9)
@@ -51,24 +52,28 @@ def _start(affinity: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _neighbours(
     vectors: sparse.csr_array, affinity: np.ndarray, clusters: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """documents x NEIGHBOURS. Short texts share few words, so their clusters' similarity is added to their own."""
+    """documents x NEIGHBOURS. Short texts share few words, so their clusters' similarity is added to their own.
+
+    The last neighbour is from another cluster, which draws related islands together.
+    """
     heavy = sparse.csr_array(vectors.multiply(vectors > _HEAVY))
-    transposed, count = heavy.T.tocsr(), min(NEIGHBOURS, len(clusters) - 1)
+    transposed, count = heavy.T.tocsr(), min(NEIGHBOURS, len(clusters)) - 1
     # The jitter breaks ties, which would otherwise make hubs of a cluster's first documents.
-    jitter = rng.random(len(clusters) + _CHUNK, np.float32) / 1000
-    jitter = np.lib.stride_tricks.sliding_window_view(jitter, len(clusters))
-    bonus = 0.15 * affinity[:, clusters]
+    noise = rng.random(len(clusters) + _CHUNK, np.float32) / 1000
+    jitter = np.lib.stride_tricks.sliding_window_view(noise, len(clusters))
+    bonus = _CLUSTER_WEIGHT * affinity[:, clusters]
     found = []
     for start in range(0, len(clusters), _CHUNK):
-        scores = (heavy[start : start + _CHUNK] @ transposed).toarray()
-        scores += bonus[clusters[start : start + _CHUNK]] + jitter[: len(scores)]
+        own = clusters[start : start + _CHUNK]
+        scores = (heavy[start : start + _CHUNK] @ transposed).toarray() + bonus[own] + jitter[: len(own)]
         np.fill_diagonal(scores[:, start:], -1)
-        found.append(np.argpartition(scores, -count, axis=1)[:, -count:])
-    return np.sort(np.concatenate(found), axis=1)
+        nearest = np.sort(np.argpartition(scores, -count, axis=1)[:, -count:], axis=1)
+        found.append(np.column_stack([nearest, (scores - (own[:, None] == clusters)).argmax(axis=1)]))
+    return np.concatenate(found)
 
 
 def _relax(places: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Gradient steps that shrink to nothing. At distance d, a neighbour pulls by d/(1+d²), a stranger pushes by 1/d(1+d²)."""
+    """Steps that shrink to nothing. At distance d, neighbours pull by d / (1 + d²), others push by 1 / d(1 + d²)."""
     size = len(places)
     neighbours = np.ascontiguousarray(neighbours.T)
     for rate in np.linspace(0.5, 0, _ROUNDS, endpoint=False, dtype=np.float32):
@@ -78,7 +83,7 @@ def _relax(places: np.ndarray, neighbours: np.ndarray, rng: np.random.Generator)
         squared = _squared(away)
         push = away * (1 / ((0.05 + squared) * (1 + squared)))
         # The slight pull to the middle keeps unconnected islands from drifting off and shrinking all else.
-        places = places + rate * (0.5 * (pull.sum(axis=0) + push.sum(axis=0)) - 0.003 * (places - places.mean()))
+        places = places + rate * (0.5 * pull.sum(axis=0) + 1.2 * push.sum(axis=0) - 0.01 * (places - places.mean()))
     return places
 
 

@@ -10,17 +10,17 @@ from docclust_spark.report.dates import MOST_SPELLINGS, day_spellings
 from docclust_spark.report.findings import Findings
 from docclust_spark.report.page import render_page
 from docclust_spark.spark.reduce import add_all, gather
-from docclust_spark.spark.run import Run
+from docclust_spark.spark.run import Clustering
 
 
-def render_report(run: Run) -> str:
+def render_report(run: Clustering) -> str:
     """The text of `report.html`. Warnings about the dates are added to the run's manifest."""
     page, warnings = render_page(findings_of(run))
     run.manifest["warnings"] += [warning for warning in warnings if warning not in run.manifest["warnings"]]
     return page
 
 
-def findings_of(run: Run) -> Findings:
+def findings_of(run: Clustering) -> Findings:
     columns, crosstabs = run.manifest["kept"], None
     if columns:
         crosstabs = gather(run.documents.map(partial(_crosstabs, columns=columns, date=run.settings.date)), _merged)

@@ -1,6 +1,7 @@
 // Cluster sizes over time, and by the values of a field. Both follow the filter.
 
-const groupingNote = (shown) => (shown.some((group) => group.children) ? "Filter to see single clusters instead of groups." : "");
+const groupingNote = (shown) =>
+  shown.some((group) => group.children) ? "Filter to see single clusters instead of groups." : "";
 
 function drawTimeline() {
   const { starts, counts, period } = data.time;
@@ -9,7 +10,8 @@ function drawTimeline() {
   const whole = groupCounts(root, counts, starts.length);
   const traces = shown.map((group) => {
     const sizes = groupCounts(group, counts, starts.length);
-    const text = (size, i) => `${counted(size, "document")}, ${percent(size / whole[i] || 0)} of the ${period} from ${starts[i]}`;
+    const text = (size, i) =>
+      `${counted(size, "document")}, ${percent(size / whole[i] || 0)} of the ${period} from ${starts[i]}`;
     return {
       type: "bar",
       x: starts,
@@ -20,7 +22,8 @@ function drawTimeline() {
       marker: { color: group.colour, line: { width: 0 } },
     };
   });
-  const tickformat = { day: "%b %-d<br>%Y", week: "%b %-d<br>%Y", month: "%b<br>%Y", quarter: "%b<br>%Y" }[period] ?? "%Y";
+  const tickformat =
+    { day: "%b %-d<br>%Y", week: "%b %-d<br>%Y", month: "%b<br>%Y", quarter: "%b<br>%Y" }[period] ?? "%Y";
   const tickvals = starts.filter((_, i) => i % Math.ceil((70 * starts.length) / byId("timeline").clientWidth) === 0);
   draw("timeline", traces, {
     barmode: "stack",
@@ -45,7 +48,7 @@ function setUpTimeline() {
 
 function drawCrosstab() {
   const { values, counts } = data.fields[byId("field").selectedIndex];
-  const shown = groups(120);
+  const shown = groups(50);
   const rows = shown.map((group) => ({ group, sizes: groupCounts(group, counts, values.length) }));
   // Values in the order of the rows that have most of them, so that a close match shows as a diagonal.
   const peak = (column) => rows.reduce((best, row, i) => (row.sizes[column] > rows[best].sizes[column] ? i : best), 0);
@@ -54,7 +57,11 @@ function drawCrosstab() {
   const row = ({ group, sizes }) => {
     const cell = (i) => {
       const share = sizes[i] / sum(sizes) || 0;
-      return element("td", { style: `--share: ${share}`, title: `${values[i]}: ${percent(share)}` }, sizes[i] && number(sizes[i]));
+      return element(
+        "td",
+        { style: `--share: ${share}`, title: `${values[i]}: ${percent(share)}` },
+        sizes[i] && number(sizes[i]),
+      );
     };
     return element("tr", {}, element("th", { scope: "row" }, nodeLink(group)), order.map(cell));
   };

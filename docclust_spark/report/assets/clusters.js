@@ -33,14 +33,18 @@ const walk = (node) => [node, ...(node.children ?? []).flatMap(walk)];
 function oklch(lightness, chroma, degrees) {
   const [a, b] = [Math.cos, Math.sin].map((wave) => chroma * wave((degrees * Math.PI) / 180));
   const cones = [0.3963 * a + 0.2158 * b, -0.1056 * a - 0.0639 * b, -0.0895 * a - 1.2915 * b];
-  const rows = [[4.0767, -3.3077, 0.231], [-1.2684, 2.6098, -0.3413], [-0.0042, -0.7034, 1.7076]];
+  const rows = [
+    [4.0767, -3.3077, 0.231],
+    [-1.2684, 2.6098, -0.3413],
+    [-0.0042, -0.7034, 1.7076],
+  ];
   const linear = rows.map((row) => sum(row.map((weight, i) => weight * (lightness + cones[i]) ** 3)));
   return `rgb(${linear.map((value) => Math.round(255 * Math.min(Math.max(value, 0), 1) ** (1 / 2.2)))})`;
 }
 
 // Each node shares its range of hues among its children, so related clusters have related colours.
 function paint(node, hue, range, rank) {
-  node.colour = oklch([0.72, 0.8, 0.65][rank % 3], [0.14, 0.12, 0.13][rank % 3], hue + range / 2);
+  node.colour = oklch([0.75, 0.83, 0.68][rank % 3], [0.13, 0.11, 0.13][rank % 3], hue + range / 2);
   node.hue = hue + range / 2;
   node.children?.sort((a, b) => b.size - a.size);
   const weights = (node.children ?? []).map((child) => Math.sqrt(child.members.length));

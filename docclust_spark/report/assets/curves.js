@@ -1,32 +1,49 @@
 // How the run went: the scores behind an automatic k, and convergence.
 
-function curve(records, x, y, hovertemplate, colour = "accent") {
-  return {
-    mode: "lines+markers",
-    x: records.map((record) => record[x]),
-    y: records.map((record) => record[y]),
-    line: { color: theme(colour) },
-    hovertemplate: `${hovertemplate}<extra></extra>`,
-  };
-}
-
 function drawCandidates() {
-  const tried = data.candidates.map((candidate) => candidate.k);
-  const marked = data.candidates.filter((candidate) => candidate.chosen);
-  draw("candidates", [curve(data.candidates, "k", "score", "%{x} clusters: %{y:.4~g}")], {
-    xaxis: { type: "log", tickvals: tried, title: { text: "clusters" } },
-    yaxis: { title: { text: "score" } },
-    annotations: marked.map(({ k, score }) => ({ x: Math.log10(k), y: score, text: `chosen: ${k}`, ax: 0, ay: 36, arrowcolor: theme("soft") })),
+  const [tried, scores] = ["k", "score"].map((key) => data.candidates.map((candidate) => candidate[key]));
+  const hovertemplate = "%{x} clusters: %{y:.4~g}<extra></extra>";
+  const pointer = ({ k, score }) => ({
+    x: Math.log10(k),
+    y: score,
+    text: `chosen: ${k}`,
+    ax: 0,
+    ay: 36,
+    arrowcolor: theme("soft"),
   });
+  draw(
+    "candidates",
+    [{ mode: "lines+markers", x: tried, y: scores, line: { color: theme("accent") }, hovertemplate }],
+    {
+      xaxis: { type: "log", tickvals: tried, title: { text: "clusters" } },
+      yaxis: { title: { text: "score" } },
+      annotations: data.candidates.filter((candidate) => candidate.chosen).map(pointer),
+    },
+  );
 }
 
 function drawConvergence() {
-  // The first pass places every document, which is no move.
-  const moved = curve(data.history.slice(1), "iteration", "moved", "pass %{x}: %{y:,} moved");
-  const score = { ...curve(data.history, "iteration", "score", "pass %{x}: score %{y:.4f}", "soft"), yaxis: "y2" };
-  draw("convergence", [moved, score], {
-    xaxis: { title: { text: "pass" }, dtick: Math.ceil(data.history.length / 10), showgrid: false },
-    yaxis: { title: { text: "moved", font: { color: theme("accent") } }, rangemode: "tozero" },
-    yaxis2: { title: { text: "score" }, overlaying: "y", side: "right", showgrid: false, fixedrange: true, automargin: true, tickmode: "auto" },
+  const series = (name, colour) => {
+    const passes = data.history.map((pass, i) => ({ ...pass, number: i + 1 })).filter((pass) => pass.over === name);
+    return {
+      type: "bar",
+      name,
+      x: passes.map((pass) => pass.number),
+      y: passes.map((pass) => pass.share),
+      hovertext: passes.map((pass) => `${counted(pass.moved, "document")} moved; mean score ${pass.score.toFixed(4)}`),
+      hoverinfo: "text",
+      marker: { color: theme(colour) },
+    };
+  };
+  draw("convergence", [series("sample", "soft"), series("collection", "accent")], {
+    barmode: "stack",
+    showlegend: true,
+    legend: { x: 1, xanchor: "right", traceorder: "normal" },
+    xaxis: {
+      title: { text: "pass" },
+      dtick: Math.ceil(data.history.length / 10),
+      range: [0.4, Math.max(data.history.length, 6) + 0.6],
+    },
+    yaxis: { tickformat: ".2~%", rangemode: "nonnegative" },
   });
 }

@@ -5,12 +5,22 @@ function drawDetail() {
   const part = (title, content) => (content.length === 0 ? [] : [element("h3", {}, title), content]);
   const examples = (documents) => documents.map((example) => exampleCard(example, cluster));
   const nearest = cluster.nearest.map((id) => element("li", {}, nodeLink(clusters.get(id))));
+  const words = [
+    part(
+      "Terms, by weight",
+      bars(cluster.terms, (weight) => weight.toFixed(3)),
+    ),
+    part("Phrases, by share", bars(cluster.phrases, percent)),
+  ].filter((column) => column.length);
   const content = element(
     "div",
     {},
     detailHeading(cluster),
-    part("Terms, by weight", bars(cluster.terms, (weight) => weight.toFixed(2))),
-    part("Phrases, by share of sampled documents", bars(cluster.phrases, percent)),
+    element(
+      "div",
+      { className: "words" },
+      words.map((column) => element("div", {}, column)),
+    ),
     part("Words that set it apart", cluster.distinctive.join(", ")),
     part("Typical documents", examples(cluster.typical)),
     part("Borderline documents", examples(cluster.borderline)),
@@ -24,11 +34,21 @@ function drawDetail() {
 }
 
 function detailHeading(cluster) {
-  const link = element("a", { href: `#${cluster.key}`, id: "link", title: "A link to this cluster" }, `Cluster ${cluster.id}`);
+  const link = element(
+    "a",
+    { href: `#${cluster.key}`, id: "link", title: "A link to this cluster" },
+    `Cluster ${cluster.id}`,
+  );
   const close = element("button", { id: "close", onclick: closeDetail }, "Close");
   const zoom = (branch) => element("button", { onclick: () => revealBranch(branch) }, branch.label);
-  const path = ancestors(cluster).slice(1).flatMap((branch, i) => [i ? " › " : "In ", zoom(branch)]);
-  const facts = [counted(cluster.size, "document"), percent(cluster.size / total), `cohesion ${cluster.cohesion.toFixed(2)}`];
+  const path = ancestors(cluster)
+    .slice(1)
+    .flatMap((branch, i) => [i ? " › " : "In ", zoom(branch)]);
+  const facts = [
+    counted(cluster.size, "document"),
+    percent(cluster.size / total),
+    `cohesion ${cluster.cohesion.toFixed(2)}`,
+  ];
   return [
     element("div", { className: "heading" }, link, close),
     element("h2", { dir: "auto" }, cluster.label),
@@ -39,25 +59,31 @@ function detailHeading(cluster) {
 
 function bars(pairs, format) {
   const largest = Math.max(...pairs.map(([, value]) => value));
-  const row = ([name, value]) =>
+  const item = ([name, value]) =>
     element(
-      "tr",
-      {},
-      element("th", { scope: "row" }, name),
-      element("td", {}, element("i", { style: `width: ${(100 * value) / largest}%` })),
-      element("td", {}, format(value)),
+      "li",
+      { style: `--share: ${value / largest}` },
+      element("bdi", {}, name),
+      element("small", {}, format(value)),
     );
-  return pairs.length ? element("table", { className: "bars" }, pairs.map(row)) : [];
+  return pairs.length ? element("ul", { className: "weights" }, pairs.map(item)) : [];
 }
 
 function commonest(field, cluster) {
   const shares = (field.counts[cluster.id] ?? []).map((count, i) => [field.values[i], count / cluster.size]);
-  return shares.filter(([, share]) => share).sort((a, b) => b[1] - a[1]).slice(0, 5);
+  return shares
+    .filter(([, share]) => share)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 5);
 }
 
 function exampleCard(example, cluster) {
   const rival = clusters.get(example.rival);
-  const also = rival && ["; ", `${example.rival_similarity.toFixed(2)} to `, element("a", { href: `#${rival.key}` }, rival.label)];
+  const also = rival && [
+    "; ",
+    `${example.rival_similarity.toFixed(2)} to `,
+    element("a", { href: `#${rival.key}` }, rival.label),
+  ];
   return element(
     "article",
     {},
@@ -75,7 +101,10 @@ function highlighted(text, cluster) {
 
 function sparkline(counts) {
   const [starts, largest] = [data.time.starts, Math.max(...counts)];
-  const bar = (count, i) => element("i", { style: `height: ${(100 * count) / largest}%`, title: `${starts[i]}: ${count}` });
-  const ends = [starts[0], `peak ${number(largest)}`, starts.at(-1)].map((text) => element("span", { className: "note" }, text));
+  const bar = (count, i) =>
+    element("i", { style: `height: ${(100 * count) / largest}%`, title: `${starts[i]}: ${count}` });
+  const ends = [starts[0], `peak ${number(largest)}`, starts.at(-1)].map((text) =>
+    element("span", { className: "note" }, text),
+  );
   return [element("div", { className: "spark" }, counts.map(bar)), element("div", { className: "heading" }, ends)];
 }

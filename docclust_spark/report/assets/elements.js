@@ -5,7 +5,16 @@ const theme = (name) => getComputedStyle(document.documentElement).getPropertyVa
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(share < 0.095 ? 1 : 0)}%`);
-const shorten = (text, length) => ([...text].length > length ? `${[...text].slice(0, length - 1).join("")}…` : text);
+
+function shorten(text, length) {
+  const characters = [...text];
+  return characters.length > length
+    ? characters
+        .slice(0, length - 1)
+        .join("")
+        .replace(/[, ]*$/, "…")
+    : text;
+}
 
 // Plotly reads tags and entities in its text.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -29,13 +38,24 @@ function nodeLink(node) {
 }
 
 function draw(id, traces, layout) {
-  const axis = { gridcolor: theme("line"), linecolor: theme("line"), zeroline: false, fixedrange: true, automargin: true };
+  const axis = {
+    gridcolor: theme("line"),
+    linecolor: theme("line"),
+    zeroline: false,
+    fixedrange: true,
+    automargin: true,
+  };
   const family = getComputedStyle(document.body).fontFamily;
   const common = {
     paper_bgcolor: theme("card"),
     plot_bgcolor: theme("card"),
     font: { family, color: theme("soft"), size: 12 },
-    hoverlabel: { bgcolor: theme("card"), bordercolor: theme("soft"), align: "left", font: { family, color: theme("ink") } },
+    hoverlabel: {
+      bgcolor: theme("card"),
+      bordercolor: theme("soft"),
+      align: "left",
+      font: { family, color: theme("ink") },
+    },
     margin: { l: 0, r: 0, t: 4, b: 0 },
     showlegend: false,
     dragmode: false,

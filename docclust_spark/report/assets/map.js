@@ -6,16 +6,17 @@ let view = wholeMap;
 function setUpMap() {
   const middle = (values) => values.sort((a, b) => a - b)[values.length >> 1];
   data.map.cluster.forEach((id, dot) => (clusters.get(id).dots ??= []).push(dot));
-  for (const node of nodes.values()) {
-    const dots = node.members.flatMap((cluster) => cluster.dots ?? []);
-    node.place = dots.length && ["x", "y"].map((axis) => middle(dots.map((dot) => data.map[axis][dot])));
+  for (const cluster of data.clusters.filter(({ dots }) => dots)) {
+    cluster.place = ["x", "y"].map((axis) => middle(cluster.dots.map((dot) => data.map[axis][dot])));
   }
   const look = (changed) => {
     view = changed.reach < wholeMap.reach ? changed : wholeMap;
     drawMap();
   };
-  const [x, y] = [0, 1].map((axis) => () => state.selected.place[axis] ?? 0.5);
-  byId("zoom-in").onclick = () => look({ ...(view === wholeMap ? { x: x(), y: y() } : view), reach: Math.max(view.reach / 2, 0.01) });
+  byId("zoom-in").onclick = () => {
+    const [x, y] = (view === wholeMap && state.selected.place) || [view.x, view.y];
+    look({ x, y, reach: Math.max(view.reach / 2, 0.01) });
+  };
   byId("zoom-out").onclick = () => look({ ...view, reach: view.reach * 2 });
   byId("zoom-reset").onclick = () => look(wholeMap);
   drawMap();
@@ -38,20 +39,25 @@ function mapLabels() {
   const { clientWidth: width, clientHeight: height } = byId("map");
   const placed = [];
   for (const cluster of new Set([state.selected, ...state.matching])) {
-    if (!cluster.place || placed.length > (width * height) / 12000) continue;
-    const text = shorten(cluster.label.split(", ").slice(0, cluster === state.selected ? 3 : 2).join(", "), 28);
+    if (!cluster.place || placed.length > (width * height) / 10000) continue;
+    const text = shorten(cluster.label.split(", ").slice(0, 2).join(", "), 28);
     const half = 3.1 * text.length + 5;
-    const [x, y] = [(cluster.place[0] - view.x) * width, (cluster.place[1] - view.y) * height].map((v) => v / view.reach / 2);
+    const [x, y] = [(cluster.place[0] - view.x) * width, (cluster.place[1] - view.y) * height].map(
+      (v) => v / view.reach / 2,
+    );
     if (Math.abs(x) > width / 2 || Math.abs(y) > height / 2) continue;
     const inside = Math.min(Math.max(x, half - width / 2), width / 2 - half);
-    if (placed.some((other) => Math.abs(other.x - inside) < other.half + half && Math.abs(other.y - y) < 24)) continue;
-    placed.push({ x: inside, y, half, shift: inside - x, text, cluster });
+    const isFree = (rise) =>
+      Math.abs(y + rise) < height / 2 - 8 &&
+      placed.every((other) => Math.abs(other.x - inside) > other.half + half || Math.abs(other.y - y - rise) > 21);
+    const rise = [16, -16].find(isFree);
+    if (rise) placed.push({ x: inside, y: y + rise, half, shift: inside - x, rise, text, cluster });
   }
-  return placed.map(({ shift, text, cluster }) => ({
+  return placed.map(({ shift, rise, text, cluster }) => ({
     x: cluster.place[0],
     y: cluster.place[1],
     xshift: shift,
-    yshift: 12,
+    yshift: rise,
     text: plain(text),
     showarrow: false,
     font: { size: 11, color: theme(cluster === state.selected ? "card" : "ink") },
@@ -68,18 +74,29 @@ function drawMap() {
       x: dots.map(({ dot }) => data.map.x[dot]),
       y: dots.map(({ dot }) => data.map.y[dot]),
       customdata: dots.map(({ cluster }) => cluster.id),
-      text: dots.map(({ dot, cluster }) => `<b>${wrapped(cluster.label, 40)}</b><br>${wrapped(data.map.title[dot], 40)}`),
+      text: dots.map(
+        ({ dot, cluster }) => `<b>${wrapped(cluster.label, 40)}</b><br>${wrapped(data.map.title[dot], 40)}`,
+      ),
       hoverinfo: "text",
       marker: { size, color: dots.map(({ cluster }) => cluster.colour), ...marker },
     };
   };
   const layers = [
-    layer(data.clusters.filter((cluster) => !state.matching.has(cluster)), { color: theme("faded"), opacity: 0.5 }),
+    layer(
+      data.clusters.filter((cluster) => !state.matching.has(cluster)),
+      { color: theme("faded"), opacity: 0.5 },
+    ),
     layer([...state.matching], { opacity: 0.85 }),
     layer([state.selected], { size: size + 1.5, line: { color: theme("ink"), width: 0.8 } }),
   ];
   const axis = (centre) => ({ visible: false, fixedrange: false, range: [centre - view.reach, centre + view.reach] });
   // On a touch screen, dragging the whole map would trap the page's own scrolling.
   const dragmode = view !== wholeMap ? "pan" : matchMedia("(pointer: fine)").matches && "zoom";
-  draw("map", layers, { xaxis: axis(view.x), yaxis: axis(view.y), dragmode, hovermode: "closest", annotations: mapLabels() });
+  draw("map", layers, {
+    xaxis: axis(view.x),
+    yaxis: axis(view.y),
+    dragmode,
+    hovermode: "closest",
+    annotations: mapLabels(),
+  });
 }

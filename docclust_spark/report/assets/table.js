@@ -1,7 +1,11 @@
 // The table of clusters. Its rows come with the page, so that it also reads where scripts are off.
 
 const tableBody = byId("table").tBodies[0];
-const folded = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 function setUpTable() {
   for (const row of tableBody.rows) {
@@ -37,7 +41,9 @@ function sortTable(button) {
 
 // A cluster matches when it has every word of the query, or that word is its number.
 function filterTable(query) {
-  const words = folded(query).split(/[\s,]+/).filter(Boolean);
+  const words = folded(query)
+    .split(/[\s,]+/)
+    .filter(Boolean);
   const has = (cluster, word) => cluster.words.includes(word) || word.replace("#", "") === String(cluster.id);
   state.matching = new Set(data.clusters.filter((cluster) => words.every((word) => has(cluster, word))));
   for (const cluster of data.clusters) cluster.row.hidden = !state.matching.has(cluster);

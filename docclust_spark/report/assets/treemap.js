@@ -31,50 +31,91 @@ function treemapDepth(top, area) {
   let [depth, level] = [2, top.children];
   while (level.some((node) => node.children) && depth < 4) {
     level = level.flatMap((node) => node.children ?? [node]);
-    if (area / level.length < 5000) break;
+    if (area / level.length < 5500) break;
     depth += 1;
   }
   return depth;
 }
 
+const ruler = element("canvas", {}).getContext("2d");
+
+// The lines of a name that fit a tile, ending in an ellipsis where they cannot hold it all.
+function fittedLines(text, fontSize, width, count) {
+  ruler.font = `${fontSize}px ${getComputedStyle(document.body).fontFamily}`;
+  const fits = (line) => ruler.measureText(line).width <= width;
+  const lines = [];
+  for (const word of text.split(" ")) {
+    if (lines.length && (lines.length === count || fits(`${lines.at(-1)} ${word}`)))
+      lines[lines.length - 1] += ` ${word}`;
+    else lines.push(word);
+  }
+  const cut = lines.map((line) => {
+    let length = Math.min(line.length, Math.floor(width / 3));
+    while (length > 5 && !fits(shorten(line, length))) length -= 1;
+    return length >= Math.min(line.length, 5) && fits(shorten(line, length)) ? plain(shorten(line, length)) : "";
+  });
+  return cut.includes("") ? cut.slice(0, cut.indexOf("")) : cut;
+}
+
+function tileText(node, isFrame, box) {
+  if (!box) return { text: " ", fontSize: 12 };
+  const fontSize = isFrame ? 12 : Math.min(Math.max(Math.floor(Math.min(box.width / 9, box.height / 5)), 10), 16);
+  const room = isFrame ? 1 : Math.floor((box.height - 6) / (1.3 * fontSize));
+  const fitted = (text, count) => (count > 0 ? fittedLines(text, fontSize, box.width - 9, count) : []);
+  const lines = fitted(node.label, room > 3 ? room - 1 : room);
+  const [size] = fitted(
+    node.children ? `${node.members.length} clusters ›` : number(node.size),
+    room - lines.length && 1,
+  );
+  if (lines.length && size && !size.endsWith("…")) lines.push(`<span style="fill-opacity: 0.7">${size}</span>`);
+  return { text: lines.join("<br>") || " ", fontSize };
+}
+
+// Plotly does not wrap text, so the tiles are drawn once to be measured, and again with names that fit them.
 function drawTreemap() {
-  const [shown, top] = [walk(root), nodes.get(state.branch)];
-  const { clientWidth: width, clientHeight: height } = byId("treemap");
-  const depth = treemapDepth(top, width * height);
-  const isFrame = (node) => node.children && ancestors(node).length - ancestors(top).length < depth - 1;
+  drawTiles(new Map());
+  const surfaces = [...byId("treemap").querySelectorAll("path.surface")];
+  drawTiles(new Map(surfaces.map((surface) => [surface.__data__.data.id, surface.getBBox()])));
+}
+
+function drawTiles(boxes) {
+  const top = nodes.get(state.branch);
+  const depth = treemapDepth(top, byId("treemap").clientWidth * byId("treemap").clientHeight);
+  const level = (node) => ancestors(node).length - ancestors(top).length;
+  const shown = walk(top).filter((node) => level(node) < depth);
+  const isFrame = (node) => node.children && level(node) < depth - 1;
   const faded = (node) => !node.members.some((cluster) => state.matching.has(cluster));
+  const outlined = (node) => !isFrame(node) && node.members.includes(state.selected);
   const dark = matchMedia("screen and (prefers-color-scheme: dark)").matches;
-  const frame = (node) => (node === root ? theme("page") : oklch(dark ? 0.33 : 0.94, 0.035, node.hue));
-  const side = (node) => Math.sqrt((width * height * node.size) / top.size);
-  const size = (node) => counted(node.size, "document") + (node.children ? ` in ${counted(node.members.length, "cluster")}` : "");
-  const tile = (node) => {
-    const lines = wrapped(node.label, Math.max(9, Math.round(side(node) / 10))).split("<br>");
-    return [...lines, node.children ? `${node.members.length} clusters ›` : number(node.size)].slice(0, Math.max(1, side(node) / 24));
-  };
+  const frame = (node) =>
+    node === top
+      ? theme("page")
+      : oklch(dark ? 0.27 + 0.06 * level(node) : 0.99 - 0.045 * level(node), 0.035, node.hue);
+  const size = (node) =>
+    counted(node.size, "document") + (node.children ? ` in ${counted(node.members.length, "cluster")}` : "");
+  const named = (node) => (node === top && top.parent ? { ...node, label: `‹ ${node.label}` } : node);
+  const texts = shown.map((node) => tileText(named(node), isFrame(node), boxes.get(node.key)));
   const trace = {
     type: "treemap",
     ids: shown.map((node) => node.key),
-    parents: shown.map((node) => node.parent?.key ?? ""),
+    parents: shown.map((node) => (node === top ? "" : node.parent.key)),
     values: shown.map((node) => node.size),
-    labels: shown.map((node) => (isFrame(node) ? plain(shorten(node.label, Math.round(side(node) / 7))) : tile(node).join("<br>"))),
+    labels: texts.map(({ text }) => text),
     hovertext: shown.map((node) => `<b>${wrapped(node.label, 40)}</b><br>${size(node)}`),
     textinfo: "label",
     hoverinfo: "text",
     branchvalues: "total",
-    level: top.key,
-    maxdepth: depth,
-    pathbar: { visible: false },
     tiling: { pad: 2 },
-    textfont: { size: 12, color: shown.map((node) => (isFrame(node) || faded(node) ? theme("ink") : "#11151d")) },
+    textfont: {
+      size: texts.map(({ fontSize }) => fontSize),
+      color: shown.map((node) => (isFrame(node) || faded(node) ? theme("ink") : "#11151d")),
+    },
     marker: {
       colors: shown.map((node) => (isFrame(node) ? frame(node) : faded(node) ? theme("faded") : node.colour)),
-      line: {
-        color: shown.map((node) => theme(node === state.selected ? "ink" : "card")),
-        width: shown.map((node) => (node === state.selected ? 2.5 : 0)),
-      },
-      pad: { t: 22, l: 3, r: 3, b: 3 },
+      line: { color: theme("ink"), width: shown.map((node) => (outlined(node) ? 2.5 : 0)) },
+      pad: { t: 23, l: 3, r: 3, b: 3 },
       cornerradius: 4,
     },
   };
-  draw("treemap", [trace], { uniformtext: { minsize: 10, mode: "hide" } });
+  draw("treemap", [trace], {});
 }
