@@ -1,7 +1,7 @@
 """Measure reading: each format on one core, XML beside Spark's own XML source, and one very large XML file.
 
 python scripts/benchmark_reading.py formats CORPORA [--megabytes 20]
-python scripts/benchmark_reading.py xml CORPORA [--megabytes 400]
+python scripts/benchmark_reading.py xml CORPORA [--megabytes 300]
 python scripts/benchmark_reading.py large CORPORA [--megabytes 3000]
 
 The text is that of CORPORA/labelled/20ng.jsonl.gz, repeated. Files are written to a temporary folder.
@@ -31,10 +31,10 @@ from docclust_spark.reading.local import read_local
 from docclust_spark.settings import Settings
 
 
-def records(corpora, size):
+def records(corpora, size, longest=30_000):
     """Records that hold about `size` bytes of text."""
     with gzip.open(corpora / "labelled" / "20ng.jsonl.gz", "rt") as lines:
-        texts = [re.sub("[\x00-\x08\x0b-\x1f]", " ", json.loads(line)["text"])[:30_000] for line in lines]
+        texts = [re.sub("[\x00-\x08\x0b-\x1f]", " ", json.loads(line)["text"])[:longest] for line in lines]
     for number, text in enumerate(cycle(texts)):
         if size <= 0:
             return
@@ -166,10 +166,10 @@ def formats(corpora, scratch, size):
         print(f"| {suffix} | {small:,.0f} | {large:,.1f} |", flush=True)
 
 
-def write_xml(corpora, scratch, size):
+def write_xml(corpora, scratch, size, longest=30_000):
     with (path := scratch / "docs.xml").open("w") as file:
         file.write("<docs>\n")
-        file.writelines(map(xml_record, records(corpora, size)))
+        file.writelines(map(xml_record, records(corpora, size, longest)))
         file.write("</docs>\n")
     print(f"{path.stat().st_size / 1e6:,.0f} MB of XML")
     return path
@@ -192,13 +192,14 @@ def timed(label, work):
 def xml(corpora, scratch, size):
     from docclust_spark.spark.session import spark_session
 
-    path = write_xml(corpora, scratch, size)
     with spark_session(None, []) as spark:
         source = spark.read.format("xml").option("rowTag", "doc").schema("id string, title string, text string")
         totals = ("count(id)", "sum(octet_length(title))", "sum(octet_length(text))")
-        for run in ("cold", "warm"):
-            timed(f"docclust, {run}", lambda: read_on_spark(spark, path)[0])
-            timed(f"Spark's XML source, {run}", lambda: source.load(str(path)).selectExpr(*totals).first()[0])
+        for run in ("cold", "warm", "short records"):
+            if run != "warm":
+                path = write_xml(corpora, scratch, *((size,) if run == "cold" else (size // 3, 150)))
+            timed(f"docclust, {run}", lambda path=path: read_on_spark(spark, path)[0])
+            timed(f"Spark's XML source, {run}", lambda path=path: source.load(str(path)).selectExpr(*totals).first()[0])
 
 
 def large(corpora, scratch, size):
@@ -210,7 +211,7 @@ def large(corpora, scratch, size):
 
 
 if __name__ == "__main__":
-    measures = {"formats": (formats, 20), "xml": (xml, 400), "large": (large, 3000)}
+    measures = {"formats": (formats, 20), "xml": (xml, 300), "large": (large, 3000)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("corpora", type=Path)

@@ -34,7 +34,7 @@ class Collector:
 
     def add(self, name: str, folder: str | None, wanted: Roles, items: Iterable[Item]) -> Iterator[Batch]:
         """Take the items of one file, or of a table (no folder); yield the batches that fill up."""
-        from_path = _from_path(folder, self.keep)
+        name, from_path = _valid(name), _from_path(folder, self.keep)
         for field in from_path:
             self.tally.found.add(field)
             self.tally.used.add(("keep", field))
@@ -77,12 +77,13 @@ class Collector:
         position, fields, usual = record
         found = match(tuple(fields), wanted, usual)
         self.matches[id(found)] = found
-        where = _valid(name) if position is None else f"{_valid(name)}#{position}"
+        where = name if position is None else f"{name}#{position}"
         text = as_text(fields[found.text[0]] if len(found.text) == 1 else [fields[n] for n in found.text] or None)
         row = [(found.id and as_text(fields[found.id])) or where, found.title and as_text(fields[found.title])]
         row += text, where
-        for field, own in zip(self.keep, found.keep, strict=True):
-            row.append(as_kept(fields[own]) if own else from_path.get(field))
+        if self.keep:
+            for field, own in zip(self.keep, found.keep, strict=True):
+                row.append(as_kept(fields[own]) if own else from_path.get(field))
         try:
             encoded = [value if value is None else value.encode() for value in row]
         except UnicodeEncodeError:
@@ -111,7 +112,7 @@ class Collector:
             for _ in range(ids.null_count):
                 self.reject(name, Reject(None, "no id", f"{found.id} is null"))
         else:
-            where = pc.binary_join_element_wise(_valid(name), rows.positions.cast(pa.string()), "#")
+            where = pc.binary_join_element_wise(name, rows.positions.cast(pa.string()), "#")
             ids = pc.if_else(pc.fill_null(pc.equal(ids, ""), True), where, ids)
         columns = [ids, title, text, where]
         for field, own in zip(self.kept_schema, found.keep, strict=True):

@@ -82,9 +82,9 @@ def match(names: tuple[str, ...], wanted: Roles, usual: Roles | None = None) -> 
     id_, title = id_ if id_ in names else None, title if title in names and title not in text else None
     keep = tuple(find(name, names) for name in wanted.keep)
     used = [name for name in (id_, title, *text, *keep) if name]
-    within = tuple(name + "." for name in used)
-    groups = {name.rpartition(".")[0] for name in names}
-    ignored = tuple(n for n in names if n not in used and n not in groups and not n.startswith(within))
+    # A group that is used or ignored as a whole stands for the fields in it.
+    whole = dict.fromkeys(n for n in names if n in used or not any(name.startswith(n + ".") for name in used))
+    ignored = tuple(n for n in whole if n not in used and n.rpartition(".")[0] not in whole)
     return Match(id_, title, text, keep, ignored, tuple(name for name in named(wanted) if find(name, names)))
 
 
@@ -112,7 +112,7 @@ def settle(samples: Iterable[tuple[str, ...]], wanted: Roles) -> Roles:
     found = match(tuple(seen), wanted)
     if found.title and not found.ignored:
         return wanted
-    if len(found.ignored) == 1 and not found.title:
+    if len(found.ignored) == 1 and len(seen) == 1 + bool(found.id):
         return wanted._replace(text=found.ignored)
     raise no_text_field("no field is called text, body or content", seen)
 

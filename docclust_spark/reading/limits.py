@@ -6,13 +6,8 @@ DOCUMENT = 64 * MB  # one record or text document, markup included
 REMOTE_FILE = 256 * MB  # a file that Spark loads whole; its JVM holds a few copies on the way
 ARCHIVE_DEPTH = 6  # archives and compression inside each other
 ENTITY = 10_000  # characters that one XML entity stands for
-EXPANSION_RATIO = 200
-EXPANSION_FLOOR = 128 * MB
-
-
-def expansion(size: int) -> int:
-    """How many bytes a compressed file or an archive of this size may unpack to."""
-    return max(EXPANSION_FLOOR, EXPANSION_RATIO * size)
+EXPANSION_RATIO = 200  # unpacked bytes for each stored byte
+EXPANSION_FLOOR = 128 * MB  # up to here any ratio will do
 
 
 def unread(size: int) -> int:

@@ -36,10 +36,12 @@ def local_name(tag: str) -> str:
 
 
 def xml_text(element: Element) -> str:
-    if not len(element):
-        text = (element.text or "").strip()
-        return html_fragment_text(text) if _ESCAPED_HTML.match(text) else text
-    return _text(element, _xml_gap)
+    return _text(element, _xml_gap) if len(element) else leaf_text(element.text)
+
+
+def leaf_text(text: str | None) -> str:
+    text = text.strip() if text else ""
+    return html_fragment_text(text) if text[:1] == "<" and _ESCAPED_HTML.match(text) else text
 
 
 def parse_html(page: str) -> Element:

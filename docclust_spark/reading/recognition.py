@@ -52,6 +52,8 @@ def _outweighs(shown: str, claimed: str | None, head: bytes) -> bool:
             return bool(re.search(rb"(?i)<html[\s>]", head[:2048]))
         case "jsonl", "json":
             return bool(re.match(rb"\s*(?:\[|\{\s*\n)", head))
+        case "text", "mail":  # a form of "Name: value" lines has no body
+            return bool(re.search(rb"\n\r?\n\s*\S", head))
         case "text" | None, "xml":  # prose may open with a tag, but does not end with one
             return len(head) == HEAD or head.rstrip().endswith(b">") or head.lstrip().startswith(b"<?xml")
     return True

@@ -10,6 +10,7 @@ from docclust_spark.reading.records import Record, Reject, Roles
 
 _SAMPLE = 100  # rows
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ-]*")  # or a date
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.I)
 _POSITION = re.compile(r"\d+|_c\d+")
 
 
@@ -36,6 +37,8 @@ def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Re
         position += 1
         if isinstance(row, Reject):
             yield row._replace(position=position)
+        elif _TOTAL.fullmatch(row[0]) and least > 1 and not any(map(str.strip, row[least - 1 : least])):
+            yield Reject(position, "not a document", "a row of totals", skipped=True)
         elif len(row) < least or (len(row) > len(names) and _width(row) > len(names)):
             detail = f"{len(row)} cells where {len(names)} are expected; is a separator in the text not quoted?"
             yield Reject(position, "wrong number of cells", detail)

@@ -30,15 +30,16 @@ class Member(NamedTuple):
 
 
 class Allowance:
-    """The bytes that one stored file may still unpack to, all its layers together."""
+    """Keeps what one stored file unpacks to, all its layers together, in proportion to what was read of it."""
 
-    def __init__(self, size: int) -> None:
-        self.limit = self.left = limits.expansion(size)
+    def __init__(self, stored: IO[bytes]) -> None:
+        self.stored, self.read, self.spent = stored, 0, 0
 
     def spend(self, size: int) -> None:
-        self.left -= size
-        if self.left < 0:
-            raise Unreadable("expands too far", f"past {self.limit // limits.MB:,} MB; unpack it first if that is real")
+        self.read, self.spent = max(self.read, self.stored.tell()), self.spent + size
+        if self.spent > max(limits.EXPANSION_FLOOR, limits.EXPANSION_RATIO * self.read):
+            detail = f"to over {limits.EXPANSION_RATIO} times its size; unpack it first if that is real"
+            raise Unreadable("expands too far", detail)
 
     def meter(self, stream: IO[bytes]) -> IO[bytes]:
         def blocks() -> Iterator[bytes]:
@@ -73,7 +74,7 @@ def unpack(source: Source, allowance: Allowance | None = None, depth: int = 0) -
             return
         if depth == limits.ARCHIVE_DEPTH:
             raise Unreadable(TOO_DEEP, f"over {depth} layers of archives and compression")
-        allowance, kind = allowance or Allowance(source.size), str(packed.lastgroup)
+        allowance, kind = allowance or Allowance(source.stream), str(packed.lastgroup)
         if kind in ("zip", "tar"):
             yield from (_zip if kind == "zip" else _tar)(source, allowance, depth + 1)
         else:

@@ -1,6 +1,9 @@
 """A field's value as text, whichever parser it came from."""
 
 import json
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import pyarrow as pa
@@ -16,10 +19,13 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, list):
         return "\n\n".join(filter(None, map(as_text, value)))
     if hasattr(value, "tag"):
-        from docclust_spark.reading.markup import xml_text
-
-        return xml_text(value)
+        return _markup().xml_text(value)
     return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+@cache
+def _markup() -> ModuleType:
+    return import_module("docclust_spark.reading.markup")  # it brings lxml, which other formats can do without
 
 
 def as_kept(value: Any) -> str | None:

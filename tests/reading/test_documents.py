@@ -49,6 +49,11 @@ def test_the_first_accent_may_come_late_and_the_option_overrides(read):
     assert read("a.html", '<meta charset="utf-8"><p>Ёж'.encode("cp866"), encoding="cp866")["text"] == ["Ёж"]
 
 
+def test_a_few_foreign_lines_among_many_ascii_ones_decide(read):
+    late = "Принтер не работает с утра"
+    assert read("a.txt", ("plain words\n" * 5000 + late).encode("cp1251"), format="lines")["text"][-1] == late
+
+
 def test_html_gives_visible_words_apart(read):
     page = """<html><head><title>A &amp; B</title><style>p {color: red}</style></head><body class="menu">
     <nav>Home</nav><div role="navigation">Back</div><table><tr><td>one</td><td>two</td></tr></table>

@@ -55,11 +55,13 @@ def test_csv_as_spreadsheets_save_it(read, separator, encoding):
         ROWS[0],
         ["", "", ""],
         ROWS[1],
+        ["Total", "2", ""],
     ]
     assert read("a.CSV", as_csv(rows, delimiter=separator).encode(encoding)).triples == CLEAN
 
 
 def test_other_shapes_of_csv(read):
+    assert read("spark.csv", 'id,text\n1,"a \\"b\\", c"\n2,d\\e\n')["text"] == ['a "b", c', "d\\e"]
     assert read("a.csv", "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";")).triples == CLEAN
     assert read("export.txt", as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16")).triples == CLEAN
     assert read("a.tsv", 'id\ttext\n1\t"Hello" he said\n2\t"open\n3\tx\n')["text"] == ['"Hello" he said', '"open', "x"]
@@ -126,6 +128,9 @@ RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
     [
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent=2),
+        json.dumps({"body": {"content": RECORDS}, "pages": 1}),
+        json.dumps({name: {"0": RECORDS[0][name], "1": RECORDS[1][name]} for name in HEADER}),
+        json.dumps({name: [record[name] for record in RECORDS] for name in HEADER}),
         json.dumps({"count": 2, "links": [{"next": "x"}], "result": {"items": RECORDS}}),
         json.dumps({"title": "Export", "train": RECORDS[:1], "test": RECORDS[1:]}),
         json.dumps({row[0]: {"title": row[1], "body": row[2]} for row in ROWS}),
@@ -136,6 +141,12 @@ RECORDS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 @pytest.mark.parametrize("name", ["a.json", "data"])
 def test_json_in_its_usual_shapes(read, name, content):
     assert read(name, content).triples == CLEAN
+
+
+def test_json_of_names_and_rows_and_a_document_of_blocks(read):
+    assert read("a.json", json.dumps({"columns": HEADER, "data": ROWS})).triples == CLEAN
+    blocks = {"id": 1, "content": [{"text": "a"}, {"text": "b"}], "comments": [{"text": "c"}]}
+    assert read("a.json", json.dumps(blocks)).triples == [("1", None, "a\n\nb")]
 
 
 def test_json_larger_than_a_document_is_streamed(read, monkeypatch):

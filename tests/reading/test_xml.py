@@ -48,6 +48,7 @@ def test_flawed_records_are_read_whole_and_harm_no_other(read):
     "xml",
     [
         '<rows><row Id="1" Title="T" Body="a > b"/><row Id="2" Body="c"/></rows>',
+        '<t><r id="1" title="T"><field name="text">a > b</field></r><r id="2"><field name="text">c</field></r></t>',
         '<docs><doc id="1" title="T">a > b</doc><doc id="2">c</doc></docs>',
         '<texts><text id="1" title="T">a > b</text><text id="2">c</text></texts>',
         "<x><title>All</title><set><n id='1'><subject>T</subject>"
@@ -65,7 +66,8 @@ def test_the_record_element_is_found_in_the_usual_shapes(read, xml):
     assert (found.triples, found.rejects) == ([("1", "T", "a > b"), ("2", None, "c")], [])
 
 
-def test_a_file_may_be_one_record(read):
+def test_a_file_may_be_one_record_or_none(read):
+    assert read("a.xml", '<?xml version="1.0"?>\n<docs>\n</docs>').documents == []
     tei = "<TEI><teiHeader><x>meta</x></teiHeader><text><body><p>one</p><p>two</p></body></text></TEI>"
     assert read("a.xml", tei)["text"] == ["one\ntwo"]
     assert read("a.xml", "<article><title>T</title><p>one</p><p>two</p></article>").triples == [

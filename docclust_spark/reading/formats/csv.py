@@ -1,7 +1,6 @@
 """CSV and TSV, with whichever separator."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from docclust_spark.reading.records import Item, Reject
 from docclust_spark.reading.sheets import records_of
 from docclust_spark.reading.source import Source
 
-_SAMPLE = 200  # lines
+_SAMPLE = 1000  # lines
 _SEPARATORS = ",;\t|"
 
 
@@ -25,9 +24,13 @@ def read(source: Source) -> Iterator[Item]:
         separator, sample[0] = stated[1], "\n"
     else:
         order = "\t" + _SEPARATORS if suffix_of(source.name) in (".tsv", ".tab") else _SEPARATORS
-        separator = max(order, key=lambda candidate: _fit(sample, candidate))
-    quoted = separator != "\t" or _uses_quoting(sample)
-    yield from records_of(_rows(chain(sample, lines), separator, quoted), source.wanted)
+        separator = max(order, key=lambda candidate: _fit(sample[:100], candidate))
+    everything: Iterable[str] = chain(sample, lines)
+    quoted = _parses(sample, separator)
+    if not quoted and _parses(list(map(_unescaped, sample)), separator):
+        everything, quoted = map(_unescaped, everything), True
+    # Spreadsheets quote a cell of TSV where needed. Databases never do, and a quote is then a character.
+    yield from records_of(_rows(everything, separator, quoted or separator != "\t"), source.wanted)
 
 
 def _fit(sample: list[str], separator: str) -> tuple[bool, float, bool]:
@@ -41,14 +44,17 @@ def _fit(sample: list[str], separator: str) -> tuple[bool, float, bool]:
     return width > 1 and count > len(rows) / 2 and len(rows[0]) <= width, count / len(rows), tight
 
 
-def _uses_quoting(sample: list[str]) -> bool:
-    """Spreadsheets quote a cell of TSV where needed. Databases never do, and a quote is then a character."""
-    text = "".join(sample)
+def _parses(sample: list[str], separator: str) -> bool:
     try:
-        list(csv.reader(io.StringIO(text), delimiter="\t", strict=True))
+        list(csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error as error:
         return "end of data" in str(error) and len(sample) == _SAMPLE
     return True
+
+
+def _unescaped(line: str) -> str:
+    """Spark and MySQL write a quote within quotes after a backslash, where others double it."""
+    return re.sub(r'\\(["\\])', lambda escape: '""' if escape[1] == '"' else "\\", line)
 
 
 def _rows(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[list[str] | Reject]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from docclust_spark.reading import limits
-from docclust_spark.reading.fields import text_fields
+from docclust_spark.reading.fields import TITLES, fold, text_fields
 from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable, over_limit
 from docclust_spark.reading.source import Source
 
@@ -108,7 +108,7 @@ def _records_at(cursor: _Cursor, wanted: Roles, top: bool = False) -> Iterator[A
             if top or isinstance(item, dict):
                 yield item
     elif (value := cursor.value()) is not ...:
-        if top or (isinstance(value, dict) and _has_text(value, wanted)):
+        if top or _has_text(value, wanted):
             yield from _unwrap(value, wanted)
     elif cursor.peek() == "{":  # too large to be one record, so it wraps them
         for _ in cursor.inside("}"):
@@ -118,24 +118,48 @@ def _records_at(cursor: _Cursor, wanted: Roles, top: bool = False) -> Iterator[A
         raise over_limit()
 
 
-def _has_text(value: dict[str, Any], wanted: Roles) -> bool:
-    return bool(text_fields(flatten(value), wanted))
+def _has_text(value: Any, wanted: Roles) -> bool:
+    return isinstance(value, dict) and bool(text_fields(flatten(value), wanted))
 
 
 def _unwrap(value: Any, wanted: Roles) -> list[Any]:
     """The records in a top-level value, which may well be one itself."""
     if not isinstance(value, dict):
         return [value]
-    own = [name for name, part in value.items() if not _is_records(part)]
-    if text_fields(own, wanted) or (wanted.text and flatten(value).keys() & wanted.text):
-        return [value]
+    if rows := _table_rows(value):
+        return rows
     lists = list(_lists_in(value))
-    with_text = [items for items in lists if any(isinstance(i, dict) and _has_text(i, wanted) for i in items)]
-    if with_text:
-        return [item for items in with_text for item in items]
+    inner = [item for items in lists if any(_has_text(item, wanted) for item in items) for item in items]
+    own = text_fields(value, wanted) or flatten(value).keys() & wanted.text
+    wrappers = [name for name in own if any(_lists_in({name: value.get(name)}))]
+    # A "content" that lists objects holds the records, unless they are the nameless blocks of a named document.
+    if own and not (inner and wrappers and (_is_named(inner[0]) or not _is_named(value))):
+        return [value]
+    if inner:
+        return inner
     if all(isinstance(part, dict) for part in value.values()) and sum(_has_text(p, wanted) for p in value.values()) > 1:
         return [{"id": key} | part for key, part in value.items()]
     return max(lists, key=len) if lists and not _has_text(value, wanted) else [value]
+
+
+def _table_rows(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a table that is stored by column, or as names and rows, as pandas and R write them."""
+    columns = list(value.values())
+    if isinstance(names := value.get("columns"), list) and all(isinstance(name, str) for name in names):
+        rows = value.get("data")
+        if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+            return [dict(zip(names, row, strict=False)) for row in rows]
+    if columns and all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns):
+        keys = dict.fromkeys(key for column in columns for key in column)
+        if not any(isinstance(cell, dict) for cell in columns[0].values()):
+            return [{name: column.get(key) for name, column in value.items()} for key in keys]
+    if all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns) and not any(map(_is_records, columns)):
+        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    return []
+
+
+def _is_named(value: Any) -> bool:
+    return isinstance(value, dict) and any(fold(name) in ("id", *TITLES) for name in value)
 
 
 def _is_records(value: Any) -> bool:

@@ -14,6 +14,7 @@ from docclust_spark.reading.xml.framing import Framer
 from docclust_spark.reading.xml.parsing import RecordParser
 from docclust_spark.reading.xml.structure import Structure, structure_of
 
+_EMPTY = re.compile(r"""\s*(?:<\?.*?\?>\s*)?<([\w.:-]+)(?:\s+xmlns[\w:]*="[^"]*")*\s*(?:/>|>\s*</\1>)\s*""")
 _DECLARATION = re.compile(rb"""\s*<\?xml\s[^<>]*?encoding\s*=\s*["']([\w:.-]+)""")
 
 
@@ -25,6 +26,8 @@ def read(source: Source) -> Iterator[Item]:
         start = next(blocks)
         blocks = chain([start], blocks)
         structure = structure_of(start, source.settings.record, source.wanted)
+        if _EMPTY.fullmatch(start):
+            return
     parser, position = RecordParser(structure), source.before
     for position, frame in enumerate(Framer(structure, source.last).frames(blocks), source.before + 1):
         if isinstance(frame, Reject):

@@ -8,18 +8,26 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from docclust_spark.reading.fields import TEXTS, TITLES, fold, named
-from docclust_spark.reading.markup import Element, html_fragment_text, html_text, local_name, parse_html, xml_text
+from docclust_spark.reading.markup import (
+    Element,
+    html_fragment_text,
+    html_text,
+    leaf_text,
+    local_name,
+    parse_html,
+    xml_text,
+)
 from docclust_spark.reading.records import Item, Record, Reject, Roles
 
 Fields = dict[str, Any]
 _DEPTH = 6  # of dotted names
 _PARAGRAPH = re.compile(r"(?:p|para|paragraph|h\d)$", re.I)
-_FEED_TEXTS: tuple[str, ...] = ("encoded", "content", "description", "summary")
+_FEED_TEXTS: tuple[str, ...] = ("encoded", "content", "description", "summary", "body", "text")
 
 
 def record_of(position: int, element: Element, dialect: str | None, wanted: Roles) -> Item:
     if dialect is None:
-        return Record(position, _own_fields(element))
+        return Record(position, _flat_fields(element) or _own_fields(element))
     fields = _fields(element, "", 1, {})
     if any(name != "folder" and name not in fields for name in named(wanted)):  # these vocabularies nest deeply
         fields = _fields(element, "", _DEPTH, {})
@@ -30,7 +38,8 @@ def record_of(position: int, element: Element, dialect: str | None, wanted: Role
 def _fields(element: Element, prefix: str, depth: int, fields: Fields) -> Fields:
     """Attributes and descendants under dotted names. A repeated name has a list; an element hides an attribute."""
     for child in element:
-        name = prefix + local_name(child.tag)
+        name = local_name(child.tag)
+        name = prefix + (child.get("name", name) if name in ("field", "column") else name)  # as databases dump rows
         if isinstance(earlier := fields.get(name), list):
             earlier.append(child)
         else:
@@ -49,6 +58,20 @@ def _is_prose(name: str, element: Element) -> bool:
 @lru_cache(maxsize=4096)
 def _is_text_name(name: str) -> bool:
     return fold(name.rpartition(".")[2]) in TEXTS
+
+
+def _flat_fields(element: Element) -> Fields | None:
+    """The quick way, for a record that is a plain list of fields with its text among them."""
+    fields: Fields = {}
+    for child in element:
+        if len(child) or child.keys():
+            return None
+        fields[local_name(child.tag)] = leaf_text(child.text)
+    if len(fields) < len(element) or not any(map(_is_text_name, fields)):
+        return None
+    for key, value in element.items():
+        fields.setdefault(local_name(key), value)
+    return fields
 
 
 def _own_fields(element: Element) -> Fields:

@@ -21,6 +21,9 @@ class Framer:
         names, strays = ("|".join(map(re.escape, tags)) for tags in (structure.tags, structure.strays))
         root = _PREFIX + re.escape(structure.root or "")
         self.token = re.compile(rf"<(?:(/?){_PREFIX}(?:{names}){_REST}|!\[CDATA\[|!--)")
+        # Most records hold no CDATA, comment or other record, and one match takes them whole.
+        tag = rf"{_PREFIX}(?:{names})"
+        self.plain = re.compile(rf"\s*+(<{tag}{_REST}(?<!/>)(?:[^<]++|<(?!!|/?{tag}[\s/>]))*+</{tag}\s*>)")
         self.stray = re.compile(rf"<{_PREFIX}({strays})(?:\s[^<>]*)?(?<!/)>") if strays else None
         self.root_end = re.compile(rf"</{root}\s*>|<{root}(?:\s[^<>]*)?/>")
         self.root, self.last = structure.root, last
@@ -52,7 +55,12 @@ class Framer:
     def _scan(self, text: str, final: bool) -> Generator[str | Reject, None, int]:
         """Returns where the unfinished rest begins."""
         at = 0
-        while token := self.token.search(text, at):
+        while True:
+            while (plain := self.plain.match(text, at)) and len(record := plain[1]) <= limits.DOCUMENT:
+                at, self.root_closed, self.skipping = plain.end(), False, False
+                yield record
+            if not (token := self.token.search(text, at)):
+                break
             start = token.start()
             if token[1]:
                 if not self.skipping:

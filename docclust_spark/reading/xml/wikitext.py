@@ -19,6 +19,9 @@ _LEFT_OVER = re.compile(r"'{2,5}|__[A-Z]+__|^\{\|.*|^\|[-}].*|\b\w+=\"[^\"\n]*\"
 
 def plain_text(markup: str) -> str:
     markup = _INNERMOST_TEMPLATE.sub("", _CITATIONS.sub("", markup))
+    for opener, closer in (("[[", "]]"), ("{{", "}}")):
+        if markup.count(opener) - markup.count(closer) > 8:  # the parser tries each way of closing them
+            markup = markup.replace(opener, " ").replace(closer, " ")
     text = _LEFT_OVER.sub("", "".join(_words(mwparserfromhell.parse(markup, skip_style_tags=True))))
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))
 
