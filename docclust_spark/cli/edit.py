@@ -4,7 +4,7 @@ import argparse
 import sys
 from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from docclust_spark.cli.options import add_settings, add_spark_options, given_in
 from docclust_spark.cli.summary import print_summary
@@ -68,7 +68,8 @@ def _prepare(
 def _settings(old: StoredResult) -> Settings:
     """Those that the result was made with."""
     stored = ((field.name, old.manifest["settings"].get(field.name, field.default)) for field in fields(Settings))
-    return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored})
+    values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in stored}
+    return Settings(**values)
 
 
 def _ids(text: str) -> list[int]:

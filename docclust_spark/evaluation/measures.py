@@ -93,7 +93,8 @@ def _separation(result: StoredResult, evaluation: Evaluation) -> None:
 
 
 def _silhouette(result: StoredResult, evaluation: Evaluation) -> None:
-    size, sample, found = affordable(SILHOUETTE_SAMPLE, result.model.vocabulary), [], []
+    size, found = affordable(SILHOUETTE_SAMPLE, result.model.vocabulary), []
+    sample: list[pa.Table] = []  # none, then one
     for table in scan(result.part("documents"), ["fingerprint", "cluster"]):
         sample = [lowest([*sample, table.drop_null()], size)]
     wanted = sample[0]["fingerprint"].combine_chunks()

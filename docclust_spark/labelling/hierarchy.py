@@ -35,7 +35,10 @@ def similarities(weights: sparse.csr_array) -> np.ndarray:
     """Clusters x clusters: the cosine of damped centroids, so that one heavy term does not make two clusters kin."""
     totals = np.asarray(weights.sum(axis=1)).ravel()
     unit = (sparse.diags_array(1 / np.maximum(totals, 1e-30)) @ weights).sqrt().astype(np.float32)
-    return (unit @ unit.T).toarray()
+    transposed, cosines = unit.T.tocsr(), np.empty((len(totals), len(totals)), np.float32)
+    for start in range(0, len(totals), 256):  # the sparse product is nearly full, and would take twice the memory
+        cosines[start : start + 256] = (unit[start : start + 256] @ transposed).toarray()
+    return cosines
 
 
 def nearest_clusters(similarity: np.ndarray) -> list[list[int]]:

@@ -8,7 +8,8 @@ _LOCAL = rf"(?:{_LETTER}|[.%+'’=-])"
 _ADDRESS = re.compile(rf"(?<!{_LOCAL}){_LOCAL}++[@＠](?:{_LETTER}(?:[.-]*{_LETTER})*|(?=…|$))")
 _DIGITS = re.compile(r"[+(]{0,2}\d(?:[ \u00a0\u202f./()\u2010-\u2013-]{0,3}\d)*")
 _YEAR = r"(?:19|20)\d\d"
-_DATE = re.compile(rf"\(?(?:{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR}|{_YEAR}[-–/]{_YEAR})(?: \d\d?)?")
+_DAY = rf"{_YEAR}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]{_YEAR}|\d\d/\d\d/\d\d"
+_DATE = re.compile(rf"\(?(?:{_DAY}|{_YEAR}[-–/]{_YEAR})(?: \d\d?)?")  # an hour may follow
 _LONG = 6  # digits; years, prices and most postcodes are shorter
 
 

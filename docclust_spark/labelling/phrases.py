@@ -15,7 +15,7 @@ from docclust_spark.text.analyzer import Analyzer
 from docclust_spark.text.tokens import tokenize
 from docclust_spark.weighting.vocabulary import Vocabulary
 
-_TEXTS = 10_000  # read in all, shared evenly among the clusters
+_TEXTS = 6_000  # read in all, shared evenly among the clusters
 _LEAST_TEXTS = 30  # for each cluster, however many there are
 _WORDS_LOOKED_UP = 200  # a cluster's commonest; stemming every word would take most of the time
 _PAIRS_GROWN = 60

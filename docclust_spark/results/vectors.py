@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.weighting.vocabulary import Vocabulary
 
-SAMPLE_CELLS = 6_000_000
+SAMPLE_CELLS = 6_000_000  # non-zero weights in a sample on the driver
 
 
 def vectors_of(table: pa.Table, terms: int) -> Vectors:

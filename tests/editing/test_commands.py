@@ -116,3 +116,15 @@ def test_categories_keep_their_names_and_nesting_in_the_tree(cluster_tickets, ru
     assert len(run_cli("show", folder, "--flat").out.splitlines()) == 5
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert "[red]Bills" in run_cli("show", folder).out
+
+
+@pytest.mark.slow
+def test_a_fuzzy_result_with_no_text_is_edited_in_place(cluster_tickets, run_cli):
+    folder = cluster_tickets("-k", 1, "--method", "fuzzy", "--no-text", "--min-similarity", 0.01)
+    assert "two or more clusters" in run_cli("evaluate", folder).out
+    assert run_cli("edit", folder, "-o", folder, "--overwrite", "--split", 0, "--rename", "0=First").status == 0
+    assert labels(folder)[0] == "First" and set(by_theme(folder).values()) == {0, 1}
+    assert all(len(row["memberships"]) == 2 for row in rows(folder) if row["cluster"] is not None)
+    assert not any(b", ticket " in content for content in contents(folder).values())
+    assert run_cli("edit", folder, "-o", folder, "--overwrite", "--merge", "1,0", "--rename", "1=All").status == 0
+    assert labels(folder) == {1: "All"} and run_cli("show", folder, 1).status == 0

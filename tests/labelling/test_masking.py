@@ -25,7 +25,17 @@ def test_addresses_and_long_numbers_are_hidden(text, masked):
 
 
 @pytest.mark.parametrize(
-    "text", ["on 2024-03-15 10:30", "15.03.2024", "the 1992-1993 season", "$1,250,000", "error 404", "3 @ $5", "@ann"]
+    "text",
+    [
+        "on 2024-03-15 10:30",
+        "15.03.2024",
+        "03/04/25",
+        "the 1992-1993 season",
+        "$1,250,000",
+        "error 404",
+        "3 @ $5",
+        "@ann",
+    ],
 )
 def test_dates_prices_and_short_numbers_stay(text):
     assert mask(text) == text
