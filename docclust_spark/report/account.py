@@ -65,13 +65,19 @@ def _facts(findings: Findings) -> dict[str, str]:
         "Made by": f"docclust {manifest['command']}, version {manifest['docclust_version']}",
         "Made at": manifest["created"].replace("T", " ").replace("+00:00", " UTC"),
         "Method": f"{settings.method}, k = {settings.k}, seed {settings.seed}",
-        "Passes": str(len(manifest.get("iterations", [])) or ""),
+        "Convergence": _convergence(manifest.get("iterations", [])),
         "Languages": ", ".join(manifest["languages"]),
         "Vocabulary": f"{manifest['counts']['terms']:,} terms of {manifest['counts']['distinct']:,} distinct documents",
         "Fields used": findings.shown(used, 300),
         "Fields ignored": findings.shown(", ".join(reading["fields_ignored"]), 300),
     }
     return {name: value for name, value in facts.items() if value}
+
+
+def _convergence(passes: list[dict[str, Any]]) -> str:
+    if len(passes) < 2:
+        return "settled on the sample, then one pass over the collection" if passes else ""
+    return f"{len(passes)} passes over the collection; documents moved in the last: {passes[-1]['moved']:,}"
 
 
 def _privacy(findings: Findings) -> str:

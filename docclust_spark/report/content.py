@@ -83,13 +83,11 @@ def _examples(
 
 
 def _history(findings: Findings) -> list[dict[str, Any]]:
-    """The passes over the sample, then over the collection. The first of each places every document: no move."""
-    passes = {"sample": "sample_iterations", "collection": "iterations"}
-    sizes = {"sample": len(findings.sample), "collection": findings.manifest["counts"]["distinct"]}
+    """The passes over the corpus, but for the first, which places every document and so has no moves."""
+    distinct = findings.manifest["counts"]["distinct"]
     return [
-        {"over": over, "moved": step["moved"], "share": step["moved"] / sizes[over], "score": step["score"]}
-        for over, key in passes.items()
-        for step in findings.manifest.get(key, [])[1:]
+        {key: step[key] for key in ("iteration", "moved", "score")} | {"share": step["moved"] / distinct}
+        for step in findings.manifest.get("iterations", [])[1:]
     ]
 
 

@@ -8,42 +8,37 @@ function drawCandidates() {
     y: score,
     text: `chosen: ${k}`,
     ax: 0,
-    ay: 36,
+    ay: 40,
+    standoff: 5,
     arrowcolor: theme("soft"),
   });
   draw(
     "candidates",
     [{ mode: "lines+markers", x: tried, y: scores, line: { color: theme("accent") }, hovertemplate }],
     {
-      xaxis: { type: "log", tickvals: tried, title: { text: "clusters" } },
-      yaxis: { title: { text: "score" } },
+      xaxis: {
+        type: "log",
+        tickvals: [1, 10, 100, 1000].flatMap((power) => [power, 2 * power, 5 * power]),
+        title: { text: "clusters" },
+      },
+      yaxis: { title: { text: "score", standoff: 10 } },
       annotations: data.candidates.filter((candidate) => candidate.chosen).map(pointer),
     },
   );
 }
 
 function drawConvergence() {
-  const series = (name, colour) => {
-    const passes = data.history.map((pass, i) => ({ ...pass, number: i + 1 })).filter((pass) => pass.over === name);
-    return {
-      type: "bar",
-      name,
-      x: passes.map((pass) => pass.number),
-      y: passes.map((pass) => pass.share),
-      hovertext: passes.map((pass) => `${counted(pass.moved, "document")} moved; mean score ${pass.score.toFixed(4)}`),
-      hoverinfo: "text",
-      marker: { color: theme(colour) },
-    };
+  const trace = {
+    type: "bar",
+    x: data.history.map((pass) => pass.iteration),
+    y: data.history.map((pass) => pass.share),
+    hovertext: data.history.map((pass) => `${counted(pass.moved, "document")} moved; score ${pass.score.toFixed(4)}`),
+    hoverinfo: "text",
+    marker: { color: theme("accent") },
   };
-  draw("convergence", [series("sample", "soft"), series("collection", "accent")], {
-    barmode: "stack",
-    showlegend: true,
-    legend: { x: 1, xanchor: "right", traceorder: "normal" },
-    xaxis: {
-      title: { text: "pass" },
-      dtick: Math.ceil(data.history.length / 10),
-      range: [0.4, Math.max(data.history.length, 6) + 0.6],
-    },
+  const last = Math.max(data.history.length + 1, 6);
+  draw("convergence", [trace], {
+    xaxis: { title: { text: "pass" }, dtick: Math.ceil(last / 10), range: [1.4, last + 0.6] },
     yaxis: { tickformat: ".2~%", rangemode: "nonnegative" },
   });
 }

@@ -40,7 +40,8 @@ function mapLabels() {
   const placed = [];
   for (const cluster of new Set([state.selected, ...state.matching])) {
     if (!cluster.place || placed.length > (width * height) / 10000) continue;
-    const text = shorten(cluster.label.split(", ").slice(0, 2).join(", "), 28);
+    const parts = cluster.label.split(", ").slice(0, 2);
+    const text = shorten(parts.join(", ").length > 22 ? parts[0] : parts.join(", "), 26);
     const half = 3.1 * text.length + 5;
     const [x, y] = [(cluster.place[0] - view.x) * width, (cluster.place[1] - view.y) * height].map(
       (v) => v / view.reach / 2,
