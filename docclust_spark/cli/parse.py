@@ -15,10 +15,11 @@ from docclust_spark.reading.tally import Tally
 from docclust_spark.settings import Settings
 from docclust_spark.settings.lake import LakeSettings
 from docclust_spark.settings.reading import ReadingSettings
+from docclust_spark.storage.table_roots import CATALOG_PREFIX
 from docclust_spark.terminal import printable
 
 _SHOWN_REJECTS = 20
-_STEERS_TERMINAL = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")  # and JSON does not escape it
+_STEERS_TERMINAL = re.compile("[\x80-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")  # and JSON does not escape it
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +37,12 @@ def run(args: argparse.Namespace) -> None:
     if all(map(is_plain_local, args.inputs)) and not (settings.where or args.conf):
         rows = min(args.limit or BATCH_ROWS, BATCH_ROWS)
         return _print(read_local(args.inputs, settings, rows), settings, args.limit)
-    check_inputs(args.inputs, settings)
+    check_inputs(args.inputs, settings, elsewhere=any("defaultFS" in pair for pair in args.conf))
     from docclust_spark.spark.input import read
     from docclust_spark.spark.session import spark_session
 
-    with spark_session(args.master, args.conf) as spark:
+    catalog = any(name.startswith(CATALOG_PREFIX) for name in args.inputs)
+    with spark_session(args.master, args.conf, catalog) as spark:
         batches = read(spark, args.inputs, settings).batches
         if args.limit is not None:
             batches = batches.mapPartitions(_first_batches(args.limit))
@@ -87,7 +89,9 @@ def _json_lines(batch: Batch, limit: int | None) -> bytes:
         [None if value != value else value for value in row] for row in zip(*columns, strict=True)
     )  # JSON has no NaN
     text = "".join(encode(dict(zip(names, row, strict=True))) + "\n" for row in rows)
-    return _STEERS_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    if not text.isascii():
+        text = _STEERS_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.encode()
 
 
 def _say(line: str) -> None:

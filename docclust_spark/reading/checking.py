@@ -1,5 +1,6 @@
 """What a look at a few local files tells before Spark starts: wrong settings or fields, and the kept fields' types."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -22,19 +23,24 @@ from docclust_spark.storage.folder import scheme_of
 from docclust_spark.storage.table_roots import is_table
 
 _SAMPLE = 200  # records
+_ON_A_CLUSTER = ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")
 
 
-def is_plain_local(given: str) -> bool:
+def is_plain_local(given: str, elsewhere: bool = False) -> bool:
+    """Whether an input is local files. `elsewhere` says that Spark's default filesystem may be another."""
+    elsewhere = elsewhere or any(name in os.environ for name in _ON_A_CLUSTER)
+    if elsewhere and not scheme_of(given) and not os.path.exists(given):
+        return False
     return scheme_of(given) in ("", "file") and not is_table(given)
 
 
-def check_inputs(inputs: Sequence[str], settings: ReadingSettings) -> list[File]:
+def check_inputs(inputs: Sequence[str], settings: ReadingSettings, elsewhere: bool = False) -> list[File]:
     """Raise for a wrong setting, local path or field. Returns the local files."""
     check_settings(settings)
     for given in inputs:
         refuse_credentials(str(given))
-    local = [given for given in map(str, inputs) if is_plain_local(given)]
-    files = list_files((Tree(), given) for given in local)
+    local = [given for given in map(str, inputs) if is_plain_local(given, elsewhere)]
+    files = list_files([(Tree(), given) for given in local])
     if len(local) == len(inputs):
         _check_fields(files, settings)
     return files

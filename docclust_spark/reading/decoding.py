@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 from typing import IO
 
 from docclust_spark.reading.limits import MB
@@ -25,7 +25,7 @@ def detect(data: bytes) -> str | None:
     import chardet
 
     if b"\0" not in data:  # the library weighs only the start of what it gets, so leave out lines that tell nothing
-        data = b"".join(islice(filterfalse(bytes.isascii, data.splitlines(keepends=True)), 50))
+        data = b"".join(islice((line for line in data.splitlines(keepends=True) if not line.isascii()), 50))
     return chardet.detect(data, max_bytes=len(data), include_encodings=_CANDIDATES, compat_names=False)["encoding"]
 
 

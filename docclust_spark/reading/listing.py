@@ -55,7 +55,7 @@ class Tree:
             return {e.name: e.stat().st_size if e.is_file() else self.size(e.path) or 0 for e in entries}
 
 
-def list_files(inputs: Iterable[tuple[Tree, str]], exclude: Iterable[Folder] = ()) -> list[File]:
+def list_files(inputs: Sequence[tuple[Tree, str]], exclude: Iterable[Folder] = ()) -> list[File]:
     """Every file once, sorted by name. Markers, work in progress and the folders in `exclude` are left out."""
     seen = {folder.url for folder in exclude}
     found: dict[str, tuple[int, str, Reject | None]] = {}
@@ -66,8 +66,11 @@ def list_files(inputs: Iterable[tuple[Tree, str]], exclude: Iterable[Folder] = (
         for path, size in matches:
             if size == SPECIAL:
                 raise UsageError(f"The input {path} is a pipe or a device. Save its content to a file.")
-            verdict = unwanted(posixpath.basename(path)) if len(matches) > 1 or len(roots) > 1 else None
-            entries = _walk(tree, path, seen, top=True) if size == FOLDER else [(path, size, verdict)]
+            alone = len(inputs) == len(matches) == 1  # else a glob may have swept it up, ours or the shell's
+            if not alone and is_marker(path):
+                continue
+            verdict = None if alone else unwanted(posixpath.basename(path))
+            entries = _walk(tree, path, seen, alone) if size == FOLDER else [(path, size, verdict)]
             found.update((file, (length, root, why)) for file, length, why in entries)
     common = len("/".join(os.path.commonprefix([root.rstrip("/").split("/") for root in roots])))  # noqa: RUF071
     return [File(path, path[common:].lstrip("/"), *found[path]) for path in sorted(found)]
@@ -122,7 +125,7 @@ def _glob(tree: Tree, folder: str, parts: list[str]) -> Iterator[tuple[str, int]
     yield from matched
 
 
-def _walk(tree: Tree, path: str, seen: set[str], top: bool = False) -> Iterator[tuple[str, int, Reject | None]]:
+def _walk(tree: Tree, path: str, seen: set[str], alone: bool = False) -> Iterator[tuple[str, int, Reject | None]]:
     folder = tree.folder(path)
     if folder.url in seen:  # an output, or a link to a folder that is read already
         return
@@ -132,7 +135,7 @@ def _walk(tree: Tree, path: str, seen: set[str], top: bool = False) -> Iterator[
     except PermissionError as error:
         raise UsageError(f"Cannot list the input folder {path}: {error.strerror}.") from None
     if _is_result(tree, path, entries):
-        if top:
+        if alone:
             raise UsageError(f"The input {path} is a docclust result, not a collection of documents.")
         return
     if entries.keys() & {"_delta_log", "metadata", ".hoodie"} and (kind := table_format(folder)):

@@ -14,6 +14,7 @@ import pytest
 
 from docclust_spark.errors import DocclustError, UsageError
 from docclust_spark.reading import formats, limits
+from docclust_spark.reading.checking import check_inputs
 from docclust_spark.settings import Settings
 
 if sys.version_info >= (3, 14):
@@ -57,6 +58,11 @@ def test_every_file_is_read_or_listed_and_the_marker_is_ignored(folder_of, read_
     assert found["folder"] == [folder.name, folder.name, "sub"]
     assert {r["source"]: r["status"] for r in found.rejects} == dict.fromkeys([".git", "blob", "photo.png"], "skipped")
     found.tally.check(Settings(keep=("folder",)))
+
+
+def test_a_shells_glob_reads_as_the_folder_does(folder_of, read_paths):
+    folder = folder_of(FILES)
+    assert read_paths(*folder.glob("[!.]*")).triples == read_paths(folder).triples
 
 
 @pytest.mark.parametrize("pack", [tar_of, zip_of, lambda files: lzma.compress(tar_of({"in.zip": zip_of(files)}))])
@@ -103,6 +109,14 @@ def test_globs_and_paths_that_look_like_them(folder_of, read_paths):
     for wrong in ("y", "*.csv", "y/*"):
         with pytest.raises(UsageError, match="does not exist"):
             read_paths(folder / wrong)
+
+
+def test_a_missing_plain_path_is_left_to_spark_where_it_may_be_on_hdfs(monkeypatch):
+    with pytest.raises(UsageError, match="does not exist"):
+        check_inputs(["/no/such/folder"], Settings())
+    assert check_inputs(["/no/such/folder"], Settings(), elsewhere=True) == []
+    monkeypatch.setenv("HADOOP_CONF_DIR", "/etc/hadoop")
+    assert check_inputs(["/no/such/folder"], Settings()) == []
 
 
 def test_links_and_names_that_are_not_unicode(folder_of, read_paths):

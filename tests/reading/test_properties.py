@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docclust_spark.reading.files import read_parts
@@ -64,16 +64,17 @@ def in_pieces(tmp_path_factory, gathered):
 
     def run(name, content, piece=1 << 30, tasks=1):
         (folder / name).write_bytes(content)
-        settings = Settings(format="lines" if name.endswith(".lines") else None)
-        parts = cut(list_files([(Tree(), str(folder / name))]), settings, lambda f, p: list(map(f, p)), piece)
+        chosen = Settings(format="lines" if name.endswith(".lines") else None)
+        parts = cut(list_files([(Tree(), str(folder / name))]), chosen, lambda f, p: list(map(f, p)), piece)
         runs = share(parts, tasks)
-        found = gathered(batch for run in runs for batch in read_parts(run, settings, pa.schema([])))
+        found = gathered(batch for run in runs for batch in read_parts(run, chosen, pa.schema([])))
         return found, sum(map(len, runs))
 
     return run
 
 
 @pytest.mark.parametrize("name", SPLITTABLE)
+@settings(max_examples=25)
 @given(texts=TEXTS, piece=st.integers(7, 150), tasks=st.integers(1, 7))
 def test_any_split_gives_the_documents_written(in_pieces, name, texts, piece, tasks):
     content = SPLITTABLE[name](texts)

@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Item]:
             yield record_of(position, parser.parse(frame), structure.dialect, source.wanted)
         except Unreadable as error:
             yield Reject(position, error.reason, error.detail)
-    if not position and not source.layout and source.settings.record and len(structure.seen) > 1:
+    if not position and not source.layout and source.settings.record:
         raise Unreadable(NO_TEXT_FIELD, f"no element <{source.settings.record}>. Tags seen: {listed(structure.seen)}")
 
 

@@ -9,7 +9,7 @@ from docclust_spark.reading.xml.structure import Structure
 
 _PREFIX = r"(?:[\w.-]++:)?+"
 _REST = r"""(?=[\s/>])(?:(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+|[^<>]*+)>"""
-_TAG = re.compile(r"<[^<>]*>?")
+_TAG = re.compile(r"<[^<>]*>?|%[\w.-]+;")
 _WORD = re.compile(r"\w\w")
 _CLOSERS = {"<![CDATA[": "]]>", "<!--": "-->"}
 
