@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from docclust_spark.cli.hits import print_hits, print_json
 from docclust_spark.errors import UsageError
 from docclust_spark.search.rankings import K1, B
-from docclust_spark.search.searcher import RANKINGS, EmptyQueryError, Searcher
+from docclust_spark.search.searcher import RANKINGS, EmptyQueryError, Hit, Searcher
 from docclust_spark.search.syntax import MalformedQueryError
 from docclust_spark.search.trec import read_queries, run_lines
 from docclust_spark.storage.publish import open_result
@@ -24,7 +24,8 @@ _RUN_LINE = re.compile(rb"\S+\s+Q?0\s+\S+\s+\d+\s+\S+\s+\S+\s*|")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("result", metavar="RESULT", help="a result of `docclust cluster`")
-    parser.add_argument("query", nargs="?", help="what to look for, in quotes")
+    # With nargs="?", argparse would not find it after an option.
+    parser.add_argument("query", metavar="[QUERY]", help="what to look for, in quotes").required = False
     parser.add_argument("--top", type=int, metavar="N", help="hits (default: 10; 50 with --group; 1000 with --trec)")
     parser.add_argument("--ranking", choices=RANKINGS, default=RANKINGS[0], help="default: %(default)s")
     parser.add_argument("--cluster", type=int, metavar="ID", help="search only this cluster")
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     searcher = Searcher(open_result(args.result))
     options: dict[str, Any] = {name: getattr(args, name) for name in ("ranking", "cluster", "selective", "k1", "b")}
     options["top"] = (1000 if args.trec else 50 if args.group else 10) if args.top is None else args.top
-    search = partial(searcher.search, group=args.group, **options)
+    search: Callable[[str], list[Hit]] = partial(searcher.search, **options, group=args.group)
     if args.trec:
         answers = _answers(args.queries, partial(searcher.rank, **options))
         tag = f"docclust-{args.ranking}"

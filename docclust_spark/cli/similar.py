@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 from docclust_spark.cli.hits import print_hits
@@ -20,7 +21,8 @@ MOST_NEIGHBOURS = 1000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("result", metavar="RESULT", help="a result of `docclust cluster`")
-    parser.add_argument("id", nargs="?", metavar="DOC_ID", help="the document to compare with")
+    # With nargs="?", argparse would not find it after an option.
+    parser.add_argument("id", metavar="[DOC_ID]", help="the document to compare with").required = False
     parser.add_argument("--text", help="compare with this text instead")
     parser.add_argument("--top", type=int, default=10, metavar="N", help="hits (default: %(default)s)")
     parser.add_argument("--cluster", type=int, metavar="ID", help="look only in this cluster")
@@ -53,8 +55,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _write_all(args: argparse.Namespace, overwrite: bool) -> None:
+    from docclust_spark.progress import command_progress
     from docclust_spark.spark.neighbours import write_neighbours
-    from docclust_spark.spark.session import spark_session
+    from docclust_spark.spark.session import running_tasks, spark_session
 
     def checked(spark: "SparkSession | None") -> StoredResult:
         result = StoredResult(open_result(args.result, spark))
@@ -72,7 +75,8 @@ def _write_all(args: argparse.Namespace, overwrite: bool) -> None:
         checked(None)  # before the wait for a JVM
     with spark_session(args.master, args.conf) as spark:
         result = checked(spark)
-        with publishing(args.output, overwrite, spark) as staging:
+        progress = command_progress(partial(running_tasks, spark))
+        with publishing(args.output, overwrite, spark) as staging, progress.stage("compare"):
             manifest = write_neighbours(spark, result, staging, args.top, args.recall)
             write_manifest(staging, manifest)
     facts = manifest["neighbours"]

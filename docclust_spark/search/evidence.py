@@ -11,7 +11,7 @@ from docclust_spark.search.rankings import Matches
 CLUSTER_WEIGHT = 0.1
 POOL = 200  # the best distinct documents, which are compared with one another
 FEEDBACK_DOCUMENTS, FEEDBACK_TERMS, FEEDBACK_WEIGHT = 10, 50, 0.5
-NEIGHBOURS, NEIGHBOUR_WEIGHT = 10, 2.0
+NEIGHBOURS, NEIGHBOUR_WEIGHT = 10, 1.0
 
 
 def with_evidence(index: Index, matches: Matches) -> Matches:
@@ -53,7 +53,7 @@ def _pool(index: Index, matches: Matches) -> tuple[np.ndarray, np.ndarray, np.nd
 
 def _feedback(vectors: Rows, owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """How well each document matches the heaviest terms of the best few (after Rocchio, 1971)."""
-    say = scores**4  # so a clear leader has nearly all the say, and keeps its place
+    say = scores**8  # so a clear leader has nearly all the say, and keeps its place
     say[np.argsort(-scores, kind="stable")[FEEDBACK_DOCUMENTS:]] = 0
     centroid = np.bincount(vectors.terms, vectors.weights * say[owners])
     centroid[np.argsort(-centroid, kind="stable")[FEEDBACK_TERMS:]] = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from docclust_spark.search.layout import Layout
 from docclust_spark.search.lookup import Lookup, part_of
-from docclust_spark.search.plain import REQUESTS, PlainFile, open_file, part_name, spans
+from docclust_spark.search.plain import REQUESTS, PlainFile, open_file, part_name
 from docclust_spark.storage.folder import Folder
 
 
@@ -44,6 +44,7 @@ class Index:
         self._folder = folder
         self._files: dict[str, PlainFile] = {}
         self._columns: dict[str, np.ndarray] = {}
+        self.cluster_postings = lru_cache(1024)(self._read_cluster_postings)
         self._shard_ids: Callable[[int], pa.Array] = cache(self._read_ids)
 
     @property
@@ -54,20 +55,17 @@ class Index:
         return next((Term(**row) for row in self._terms.find(term)), None)
 
     def postings(self, term: Term, chosen: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The term's documents and its frequency in each; only in the fine clusters marked in `chosen`, if given."""
-        file = self._file("postings", part_of(term.term, self.layout.parts))
+        """The term's documents and frequencies. `chosen` limits them to runs [first, end) of fine clusters."""
+        file, columns = self._file("postings", part_of(term.term, self.layout.parts)), ("document", "frequency")
         if chosen is None:
-            documents, frequencies = (
-                file.slice(name, term.start, term.documents) for name in ("document", "frequency")
-            )
+            documents, frequencies = (file.slice(name, term.start, term.documents) for name in columns)
         else:
             clusters, sizes = self.cluster_postings(term)
-            wanted = chosen[clusters]
-            rows = spans((term.start + np.cumsum(sizes) - sizes)[wanted], sizes[wanted])
-            documents, frequencies = file.take("document", rows), file.take("frequency", rows)
+            starts, ends = np.concatenate(([term.start], sizes)).cumsum()[clusters.searchsorted(chosen)].T
+            documents, frequencies = (file.slices(name, starts, ends) for name in columns)
         return documents.astype(np.intp), frequencies
 
-    def cluster_postings(self, term: Term) -> tuple[np.ndarray, np.ndarray]:
+    def _read_cluster_postings(self, term: Term) -> tuple[np.ndarray, np.ndarray]:
         """The fine clusters that hold the term, and how many documents of each do."""
         file = self._file("cluster_postings", part_of(term.term, self.layout.parts))
         place = term.cluster_start, term.fine_clusters
@@ -86,7 +84,7 @@ class Index:
         return np.concatenate(values or [np.empty(0, np.int32)])
 
     def ids_of(self, documents: np.ndarray) -> pa.Array:
-        ids = [self._shard_ids(shard).take(rows) for shard, rows in self._by_shard(documents)]
+        ids = [self._shard_ids(shard).take(as_indices(rows)) for shard, rows in self._by_shard(documents)]
         return pa.concat_arrays(ids or [pa.nulls(0, pa.string())])
 
     def vectors(self, documents: np.ndarray) -> Rows:
@@ -94,9 +92,9 @@ class Index:
         for shard, rows in self._by_shard(documents):
             places, vectors = self._file("documents", shard), self._file("vectors", shard)
             sizes.append(places.take("vector_size", rows))
-            cells = spans(places.take("vector_start", rows), sizes[-1])
-            weights.append(vectors.take("weight", cells))
-            terms.append(vectors.take("term", cells))
+            starts = places.take("vector_start", rows)
+            weights.append(vectors.slices("weight", starts, starts + sizes[-1]))
+            terms.append(vectors.slices("term", starts, starts + sizes[-1]))
         return Rows(np.concatenate(weights), np.concatenate(terms), np.cumsum(np.concatenate(sizes)))
 
     def texts(self, documents: np.ndarray) -> Iterator[tuple[np.ndarray, pa.Table]]:
@@ -108,7 +106,9 @@ class Index:
                 file = pq.ParquetFile(source, pre_buffer=False)
                 groups, offsets = np.divmod(rows[here], file.metadata.row_group(0).num_rows)
                 tables = [
-                    file.read_row_group(int(groups[run[0]]), ["title", "text"], use_threads=False).take(offsets[run])
+                    file.read_row_group(int(groups[run[0]]), ["title", "text"], use_threads=False).take(
+                        as_indices(offsets[run])
+                    )
                     for run in _runs(np.arange(len(here)), groups)
                 ]
             yield here, pa.concat_tables(tables)
@@ -126,6 +126,11 @@ class Index:
         if (name := part_name(table, number)) not in self._files:
             self._files[name] = PlainFile(open_file(self._folder / name), str(self._folder / name))
         return self._files[name]
+
+
+def as_indices(rows: np.ndarray) -> pa.Array:
+    """`pa.array` would import pandas wherever that is installed, which takes longer than the search."""
+    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
 
 
 def _runs(values: np.ndarray, keys: np.ndarray) -> Sequence[np.ndarray]:

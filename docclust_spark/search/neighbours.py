@@ -84,8 +84,8 @@ class Shard:
         """Each query's best `top` here: `query`, `document`, `neighbour` (its id), `fine_cluster` and `score`."""
         id_ranks = np.argsort(pc.sort_indices(self.ids.take(self.firsts)).to_numpy())
         floors = np.full(len(queries.documents), 1e-20, np.float32)  # no more than each query's `top`th best so far
-        found, limit = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))], _PENDING
-        pending = 0
+        found: list[tuple] = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32))]
+        pending, limit = 0, _PENDING
         for asking, first, scores in self._tiles(queries):
             if scores.shape[1] >= top:
                 floors[asking] = np.maximum(floors[asking], np.partition(scores, -top)[:, -top])

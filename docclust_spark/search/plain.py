@@ -57,7 +57,8 @@ def to_plain_parquet(columns: dict[str, np.ndarray | pa.Array], plain: Collectio
 
 def open_file(path: Folder) -> pa.NativeFile:
     if path.local:
-        return pa.memory_map(str(path.local))
+        with pa.memory_map(str(path.local)) as mapped:  # the mapping outlives the descriptor, of which there are few
+            return pa.BufferReader(mapped.read_buffer())
     file = path.open()
     return file if isinstance(file, pa.NativeFile) else pa.PythonFile(file, mode="r")
 
@@ -72,9 +73,9 @@ class PlainFile:
         self._file, self._name = file, name
         self._places: dict[str, tuple[int, np.dtype]] = {}
         self._mapped = None
-        if isinstance(file, pa.MemoryMappedFile | pa.BufferReader):
+        if isinstance(file, pa.BufferReader):
             file.seek(0)
-            self._mapped = file.read_buffer()
+            self._mapped = memoryview(file.read_buffer())
 
     def slice(self, column: str, start: int = 0, size: int | None = None) -> np.ndarray:
         offset, dtype = self._place(column)
@@ -83,6 +84,17 @@ class PlainFile:
         if self._mapped is not None:
             return np.frombuffer(self._mapped, dtype, size, offset + start * dtype.itemsize)
         return np.frombuffer(self._file.read_at(size * dtype.itemsize, offset + start * dtype.itemsize), dtype)
+
+    def slices(self, column: str, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """The values in ascending ranges of rows, end to end."""
+        if self._mapped is None:
+            return self.take(column, spans(starts, ends - starts))
+        offset, dtype = self._place(column)
+        values = self._mapped[offset:]
+        cuts = map(slice, (starts * dtype.itemsize).tolist(), (ends * dtype.itemsize).tolist())
+        content = b"".join([values[cut] for cut in cuts])
+        self.bytes_read += len(content)
+        return np.frombuffer(content, dtype)
 
     def take(self, column: str, rows: np.ndarray) -> np.ndarray:
         """The values at `rows`, which ascend."""

@@ -46,7 +46,7 @@ def invert(shard: int, piece: Piece, layout: Layout) -> Iterator[tuple[int, Inve
     bounds = owners[order].searchsorted(np.arange(layout.parts + 1))
     for part in range(layout.parts):
         first, end = bounds[part : part + 2]
-        lists = (_cut(*arrays, first, end) for arrays in (postings, clusters))
+        lists = _cut(*postings, first, end), _cut(*clusters, first, end)
         yield part, Inverted(shard, piece.counts.terms.take(order[first:end]), *lists)
 
 

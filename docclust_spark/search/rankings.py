@@ -76,7 +76,7 @@ def cosine(index: Index, query: Query, chosen: np.ndarray | None = None) -> Matc
 
 
 def closest_clusters(index: Index, query: Query, share: float, members: np.ndarray) -> np.ndarray:
-    """Marks the fine clusters to search: the best, while they hold no more than `share` of the `members`.
+    """Runs [first, end) of the best fine clusters, as many as hold no more than `share` of the `members`.
 
     `members` counts the documents of each fine cluster that are wanted at all. A cluster scores the sum of
     idf * sqrt(the share of its documents with the term); the root favours one that has all the terms.
@@ -87,6 +87,7 @@ def closest_clusters(index: Index, query: Query, share: float, members: np.ndarr
         closeness[clusters] += count * bm25_idf(index, term) * np.sqrt(documents)
     closeness *= np.sqrt(members) / index.layout.fine_divisors
     order = np.argsort(-closeness, kind="stable")
-    chosen = np.zeros(len(members), bool)
-    chosen[order[: max(1, np.cumsum(members[order]).searchsorted(share * members.sum(), side="right"))]] = True
-    return chosen
+    count = max(1, members[order].cumsum().searchsorted(share * members.sum(), side="right"))
+    marks = np.zeros(len(members) + 2, bool)
+    marks[1 + order[:count]] = True
+    return np.flatnonzero(marks[1:] != marks[:-1]).reshape(-1, 2)

@@ -14,7 +14,7 @@ from docclust_spark.errors import UsageError
 from docclust_spark.results.stored import StoredResult
 from docclust_spark.search.boolean import BooleanQuery
 from docclust_spark.search.evidence import with_evidence
-from docclust_spark.search.index import Index
+from docclust_spark.search.index import Index, as_indices
 from docclust_spark.search.rankings import K1, B, Bm25, Matches, closest_clusters, cosine
 from docclust_spark.search.snippets import Highlighter, Span
 from docclust_spark.search.wording import Wording
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from docclust_spark.weighting.vocabulary import Vocabulary
 
 RANKINGS = ("clusters", "bm25", "cosine", "boolean")
+_HIGHLIGHTED = 100  # terms; a query can be a whole document
 
 
 class EmptyQueryError(UsageError):
@@ -174,9 +175,9 @@ class Searcher:
     def _best(self, matches: Matches, top: int, terms: list[str]) -> Ranked:
         documents, scores = matches.only(matches.leading(top))
         ids = self.index.ids_of(documents)
-        by_id = np.from_dlpack(pc.sort_indices(ids))
+        by_id = np.from_dlpack(pc.sort_indices(ids)).astype(np.intp)
         order = by_id[np.argsort(-scores[by_id], kind="stable")[:top]]
-        return Ranked(documents[order], ids.take(order).to_pylist(), scores[order].tolist(), terms)
+        return Ranked(documents[order], ids.take(as_indices(order)).to_pylist(), scores[order].tolist(), terms)
 
     def _hits(self, ranked: Ranked) -> tuple[list[Hit], list[str]]:
         """The hits, and the title and text of each."""
@@ -186,7 +187,7 @@ class Searcher:
         if self.index.layout.has_text:
             for places, table in self.index.texts(ranked.documents[order]):
                 stored.update(zip(order[places].tolist(), table.to_pylist(), strict=True))
-        highlighter, hits, texts = Highlighter(self._wording.spellings(ranked.terms)), [], []
+        highlighter, hits, texts = Highlighter(self._wording.spellings(ranked.terms[:_HIGHLIGHTED])), [], []
         for place, (id, score, cluster) in enumerate(zip(ranked.ids, ranked.scores, clusters, strict=True)):
             title, text = stored[place].values() if stored else (None, None)
             snippet, spans = highlighter.snippet(text or title or "") if stored else (None, [])

@@ -7,7 +7,7 @@ import pytest
 
 
 def test_a_hit_shows_its_title_cluster_and_highlighted_snippet(run_cli, result, searcher):
-    out = run_cli("search", result, "99173 sailor", "--top", 1).out
+    out = run_cli("search", result, "--top", 1, "99173 sailor").out
     assert "code  Order <late>" in out
     assert searcher.search("99173")[0].label in out
     assert "The cargo on order ZX-**99173** was held by the **sailors**." in out

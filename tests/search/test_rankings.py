@@ -93,7 +93,7 @@ def test_selective_search_reads_less_and_keeps_scores(result):
 
 
 def test_hits_are_grouped_by_theme(searcher):
-    hits = searcher.search("morning letter", 60, group=True)
+    hits = searcher.search("morning letter", 60, "bm25", group=True)
     groups = {(hit.group, hit.group_label, hit.id.partition("-")[0]) for hit in hits}
     assert [len(set(column)) for column in zip(*groups, strict=True)] == [3, 3, 3] == [len(groups)] * 3
     assert hits[0].group == 1
