@@ -20,3 +20,5 @@ class LakeSettings:
 def check_batch(settings: LakeSettings) -> None:
     if (settings.table is None) != (settings.batch is None) or "" in (settings.table, settings.batch):
         raise UsageError("--table NAME and --batch KEY go together: the key says which rows a retry replaces.")
+    if "${" in f"{settings.table} {settings.batch}":  # Spark SQL would put a setting's value there
+        raise UsageError("--table and --batch cannot hold `${`. Was a variable left unexpanded?")

@@ -117,8 +117,8 @@ def _provider(spark: SparkSession, table: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """Spark 3.5 takes no parameters in DDL. Escapes keep quotes, and `${...}` substitution, out of play."""
-    return "'" + re.sub(r"[\\'$]", lambda match: f"\\u{ord(match[0]):04x}", text) + "'"
+    """Spark 3.5 takes no parameters in DDL."""
+    return "'" + re.sub(r"[\\']", lambda match: f"\\u{ord(match[0]):04x}", text) + "'"
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import signal
 import sys
 
 import psutil
+from pyspark import cloudpickle
 
 from docclust_spark.cli.main import main
 from docclust_spark.spark import save
@@ -43,6 +44,16 @@ def kill_driver(stage):
         die_after(HadoopFolder, "rename", lambda _, target: target.name.endswith("-previous"))
 
 
+class ByValue:
+    """A closure, for a broadcast, which takes only what plain pickle can."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def __reduce__(self):
+        return cloudpickle.loads, (cloudpickle.dumps(self.function),)
+
+
 def kill_executor(evidence):
     sweep, sweeps = SparkCorpus.sweep, itertools.count(1)
 
@@ -57,7 +68,7 @@ def kill_executor(evidence):
             jvm.kill()
             os._exit(1)
 
-        return sweep(corpus, fatal_step if next(sweeps) == 2 else step)
+        return sweep(corpus, ByValue(fatal_step) if next(sweeps) == 2 else step)
 
     SparkCorpus.sweep = fatal_sweep
 

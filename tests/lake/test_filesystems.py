@@ -1,3 +1,4 @@
+import json
 import os
 import runpy
 import subprocess
@@ -5,6 +6,7 @@ import sys
 import uuid
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from docclust_spark.storage import fill
@@ -30,7 +32,9 @@ def place(request, spark, roots, monkeypatch):
 def test_clusters_equal_the_local_ones_and_an_output_inside_the_input_is_not_read(
     place, run_cli, tickets, outcome, expected
 ):
-    (place / "tickets.parquet").write_bytes(tickets.read_bytes())
+    rows = pq.read_table(tickets)
+    (place / "a b%20é.parquet").write_table(rows[:300])
+    (place / "more [1]/a b%20é.jsonl").write_bytes("\n".join(map(json.dumps, rows[300:].to_pylist())).encode())
     for _ in range(2):
         run = run_cli("cluster", place, "-o", place / "out", "-k", 6, "--overwrite")
         assert run.status == 0, run.err

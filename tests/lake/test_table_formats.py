@@ -71,7 +71,7 @@ def model(spark, tickets, tmp_path_factory):
 def test_a_retry_replaces_only_its_own_batch(kind, spark, model, run_cli, tickets, expected, tmp_path):
     from docclust_spark.spark.arrow import sql_settings
 
-    name, odd_key = f"{FORMATS[kind]}.{kind}_assigned", "it's 007/${x}"
+    name, odd_key = f"{FORMATS[kind]}.{kind}_assigned", "it's 007/$x"
 
     def assign(count, key):
         pq.write_table(pa.table(pq.read_table(tickets).slice(0, count)), tmp_path / "batch.parquet")
