@@ -66,6 +66,10 @@ class Centroids(ABC):
         nearest = self.nearest(vectors.matrix)
         return Choice(nearest.cluster, nearest.similarity, {})
 
+    def score(self, totals: Totals) -> float:
+        """How good the clusters were after a sweep, summed over the documents."""
+        return float(totals.partial["score"])
+
     def assign_chunk(self, matrix: csr_matrix) -> Assignment:
         """`nearest`, for few enough documents that all their scores fit in memory."""
         return best_two(self.table.products(matrix))
@@ -107,7 +111,7 @@ def load_centroids(method: str, tables: dict[str, pa.Table]) -> Centroids:
 
 def chunks(matrix: csr_matrix, k: int) -> Iterator[tuple[slice, csr_matrix]]:
     """Runs of rows; an empty matrix gives one empty run."""
-    size = max(1, min(2048, CHUNK_CELLS // k))
+    size = max(1, min(2048 if k < 64 else 8192, CHUNK_CELLS // k))
     for start in range(0, max(1, matrix.shape[0]), size):
         indptr = matrix.indptr[start : start + size + 1]
         cells = slice(indptr[0], indptr[-1])

@@ -11,7 +11,7 @@ from docclust_spark.clustering.centroids import Centroids
 from docclust_spark.clustering.corpus import Corpus, LocalCorpus, Vectors
 from docclust_spark.clustering.loop import Outcome, Record, iterate
 from docclust_spark.clustering.methods import method_class
-from docclust_spark.clustering.search import search
+from docclust_spark.clustering.search import HANDFUL, search
 from docclust_spark.errors import DocclustError
 from docclust_spark.settings.clustering import ClusteringSettings
 
@@ -103,6 +103,8 @@ def _warnings(sizes: np.ndarray, documents: int, settings: ClusteringSettings) -
         warnings.append(
             f"{settings.k} clusters were asked for, but the {documents:,} distinct documents give only {len(sizes)}"
         )
+    if settings.k == "auto" and len(sizes) == 1 and documents >= HANDFUL:
+        warnings.append("one cluster holds all the documents, since no separate topics were found: -k N asks for more")
     if len(sizes) > 1 and sizes.max() >= DOMINANT_SHARE * sizes.sum():
         warnings.append(
             f"one cluster holds {sizes.max() / sizes.sum():.0%} of the distinct documents: "

@@ -57,7 +57,7 @@ def iterate(
         record = {
             "iteration": len(history) + 1,
             "moved": partial["moved"],
-            "score": partial["score"] / corpus.size,
+            "score": centroids.score(totals) / corpus.size,
             "empty": int(np.count_nonzero(totals.sizes == 0)),
         }
         history.append(record)

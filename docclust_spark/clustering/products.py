@@ -5,7 +5,8 @@ from scipy.sparse import csr_matrix
 
 DENSE_CELLS = 2**26  # 256 MB for the dense table, however large k and the vocabulary are
 SMALL_CELLS = 2**24  # a table of this size is dense throughout
-SPARSE_COST = 32  # a sparse multiply-add takes about as long as this many dense ones
+CACHE_CELLS = 2**22  # beyond this, waiting for the table's rows takes longer than multiplying them
+SPARSE_COST = 10  # a sparse multiply-add takes about as long as this many dense ones
 
 
 class TermTable:
@@ -23,7 +24,7 @@ class TermTable:
         by_term = centroids.T.tocsr()
         holders = np.diff(by_term.indptr)
         common = np.argsort(-holders, kind="stable")[: DENSE_CELLS // k]
-        common = common[holders[common] * SPARSE_COST >= k]
+        common = np.sort(common[holders[common] * SPARSE_COST >= k])
         self.dense = by_term[common].toarray()
         self.slots = np.full(terms, -1, np.int32)
         self.slots[common] = np.arange(len(common))
@@ -32,11 +33,15 @@ class TermTable:
     def products(self, matrix: csr_matrix) -> np.ndarray:
         """documents x clusters"""
         if self.rare is None:
-            return matrix @ self.dense
+            return self._times_dense(matrix)
         slots = self.slots.take(matrix.indices)
-        products = _select(matrix, slots >= 0, slots, len(self.dense)) @ self.dense
+        products = self._times_dense(_select(matrix, slots >= 0, slots, len(self.dense)))
         products += (matrix @ self.rare).toarray()
         return products
+
+    def _times_dense(self, matrix: csr_matrix) -> np.ndarray:
+        """A large table is read once, in order, by taking the documents term by term."""
+        return (matrix.tocsc() if self.dense.size > CACHE_CELLS and self.dense.shape[1] >= 64 else matrix) @ self.dense
 
     def weights(self, terms: np.ndarray, clusters: np.ndarray) -> np.ndarray:
         """The weight of each term in the cluster beside it."""

@@ -10,6 +10,8 @@ from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.methods.damped import Damped, Focused
 from docclust_spark.clustering.sums import Totals, changes
 
+SETTLED = 0.005  # the share of documents that may still be moving
+
 
 @dataclass(frozen=True)
 class Anchors:
@@ -34,6 +36,10 @@ class Partition:
     sample: Vectors
     clusters: np.ndarray  # of each document, or -1
     totals: Totals
+
+    @classmethod
+    def of(cls, sample: Vectors, clusters: np.ndarray) -> "Partition":
+        return cls(sample, clusters, Totals.of(sample.matrix, clusters, int(clusters.max()) + 1))
 
     @property
     def k(self) -> int:
@@ -69,7 +75,7 @@ def refine(sample: Vectors, clusters: np.ndarray, iterations: int, anchors: Anch
         new, scores, _ = Focused.from_totals(anchors.added_to(totals) if anchors else totals).choose(sample, clusters)
         if anchors:
             new = np.where(anchors.clusters >= 0, anchors.clusters, new)
-        settled = np.count_nonzero(new != clusters) <= Focused.tolerance * len(clusters)
+        settled = np.count_nonzero(new != clusters) <= SETTLED * len(clusters)
         if scores.mean() <= best:
             new = np.where((rng.random(len(new)) < 0.5) & (clusters >= 0), clusters, new)
         best = max(best, scores.mean())

@@ -1,6 +1,5 @@
 """The search for a good clustering of the sample, which the passes over the corpus then only polish."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +8,17 @@ from threadpoolctl import threadpool_limits
 
 from docclust_spark.clustering.auto import choose_k
 from docclust_spark.clustering.corpus import Corpus, Vectors
-from docclust_spark.clustering.merging import BETWEEN_MERGES, TO_CONVERGE, merge_down, split_and_merge
+from docclust_spark.clustering.merging import BETWEEN_MERGES, merge_down, split_and_merge
 from docclust_spark.clustering.refining import Partition, refine
 from docclust_spark.clustering.seeding import find_anchors, grow
 from docclust_spark.clustering.splitting import fill_empty
 from docclust_spark.clustering.starts import MANY, first_clusters
-from docclust_spark.clustering.sums import Totals
 from docclust_spark.settings.clustering import ClusteringSettings
 
+HANDFUL = 10
 MOST_SURPLUS = 20
-LIGHT_WORK = 4e7  # an iteration's multiply-adds, below which more restarts and rounds cost next to nothing
-HEAVY_WORK = 2e8
+LIGHT_WORK = 4e7  # an iteration's multiply-adds, below which more restarts cost next to nothing
+HEAVY_WORK = 2e8  # above which splitting and merging costs more than it finds
 
 
 class Start(NamedTuple):
@@ -29,28 +28,24 @@ class Start(NamedTuple):
 
 
 def search(corpus: Corpus, sample: Vectors, settings: ClusteringSettings, seeds: csr_matrix | None) -> Start:
-    """As many clusters as were asked for, if there are that many documents."""
-    origins, anchors = np.empty(0, np.int64), None
-    if seeds is not None and seeds.shape[0]:
-        seeds = csr_matrix(seeds, dtype=np.float64)
-        matched = find_anchors(sample, seeds).clusters
-        origins = np.unique(matched[matched >= 0])
-        anchors = find_anchors(sample, seeds[origins]) if len(origins) else None
-
+    """As many clusters as were asked for, if that many documents differ."""
+    origins, anchors = find_anchors(sample, seeds)
     rows, linked = _linked(sample)
     k, candidates = choose_k(corpus, linked, settings.seed) if settings.k == "auto" else (settings.k, [])
     k = min(max(k, len(origins)), len(sample))
+
     clusters = np.full(len(sample), -1, np.int32)
     if settings.method != "damped" and settings.start != "spectral" and not anchors:
         clusters = first_clusters(sample.matrix, k, settings.start, np.random.default_rng(settings.seed))
     elif len(linked):
-        clusters[rows] = _discover(corpus, linked, replace(settings, k=min(k, len(linked) // 2)))
+        clusters[rows] = _discover(corpus, linked, min(k, len(linked) // 2), settings)
     if anchors:
         clusters = grow(sample, anchors, clusters, None if settings.k == "auto" else k)
-    if settings.k != "auto" or clusters.max() < 0:
-        clusters = _complete(sample, clusters, k)
-    further = int(clusters.max()) + 1 - len(origins)
-    return Start(clusters, np.append(origins, np.full(further, -1)), candidates)
+
+    if settings.k == "auto":  # among a handful of documents, one that is like no other is a topic
+        k = int(clusters.max()) + 1 + (int(np.count_nonzero(clusters < 0)) if len(sample) < HANDFUL else 0)
+    clusters = _complete(sample, clusters, k) if k > 1 else np.zeros_like(clusters)
+    return Start(clusters, np.append(origins, np.full(clusters.max() + 1 - len(origins), -1)), candidates)
 
 
 def _linked(sample: Vectors) -> tuple[np.ndarray, Vectors]:
@@ -60,15 +55,14 @@ def _linked(sample: Vectors) -> tuple[np.ndarray, Vectors]:
     return rows, Vectors(shared, sample.keys)[rows]
 
 
-def _discover(corpus: Corpus, sample: Vectors, settings: ClusteringSettings) -> np.ndarray:
-    k = int(settings.k)
+def _discover(corpus: Corpus, sample: Vectors, k: int, settings: ClusteringSettings) -> np.ndarray:
     if k == 1:
         return np.zeros(len(sample), np.int32)
     if settings.method != "damped":
         return first_clusters(sample.matrix, k, settings.start, np.random.default_rng(settings.seed))
     work = sample.matrix.nnz * (k + 40)  # leaving out and updating cost as much as 40 clusters
-    restarts, rounds = (4, 3) if work < LIGHT_WORK else (2, 2) if work < HEAVY_WORK else (2, 0)
-    tasks = [(k, settings.start, rounds, [settings.seed, run]) for run in range(restarts if k <= MANY else 1)]
+    restarts, rounds = (1, 0) if k > MANY else (2, 0) if work > HEAVY_WORK else (2, 2) if work > LIGHT_WORK else (4, 3)
+    tasks = [(k, settings.start, rounds, [settings.seed, run]) for run in range(restarts)]
     return max(corpus.map(_run, sample, tasks), key=lambda run: run[0])[1]
 
 
@@ -77,17 +71,17 @@ def _run(sample: Vectors, task: tuple[int, str, int, list[int]]) -> tuple[float,
     k, start, rounds, seed = task
     rng = np.random.default_rng(seed)
     surplus = min(k // 2 + 1, MOST_SURPLUS, len(sample) - k) if k <= MANY else 0
+
+    def filled(partition: Partition) -> np.ndarray:
+        return fill_empty(sample.matrix, partition.clusters, np.arange(partition.k, k))
+
     with threadpool_limits(1):
-        partition = merge_down(
-            refine(sample, first_clusters(sample.matrix, k + surplus, start, rng), 2 * BETWEEN_MERGES), k
-        )
+        clusters = first_clusters(sample.matrix, k + surplus, start, rng)
+        partition = merge_down(refine(sample, clusters, 2 * BETWEEN_MERGES), k)
         if partition.k < k:
-            clusters = fill_empty(sample.matrix, partition.clusters, np.arange(partition.k, k))
-            partition = refine(sample, clusters, TO_CONVERGE if k <= MANY else 1)
-        if k <= MANY:
-            partition = split_and_merge(partition, rounds, rng)
-        clusters = fill_empty(sample.matrix, partition.clusters, np.arange(partition.k, k))
-    return Partition(sample, clusters, Totals.of(sample.matrix, clusters, k)).score, clusters
+            partition = refine(sample, filled(partition), BETWEEN_MERGES)
+        clusters = filled(split_and_merge(partition, rounds, rng))
+    return Partition.of(sample, clusters).score, clusters
 
 
 def _complete(sample: Vectors, clusters: np.ndarray, k: int) -> np.ndarray:

@@ -12,14 +12,19 @@ from docclust_spark.clustering.sums import Totals
 LEAST_CLAIM = 0.1  # a seed's anchors must be this share of a cluster for that to be the seed's topic
 
 
-def find_anchors(sample: Vectors, seeds: csr_matrix) -> Anchors:
-    """Of the documents that match a seed best, the better half are tied to it."""
+def find_anchors(sample: Vectors, seeds: csr_matrix | None) -> tuple[np.ndarray, Anchors | None]:
+    """The seeds that some document matches best, and their anchors: the better half of each one's documents."""
+    if seeds is None or not seeds.count_nonzero():
+        return np.empty(0, np.int64), None
+    seeds = csr_matrix(seeds, dtype=np.float64, copy=True)
+    seeds.eliminate_zeros()
     nearest = Damped.from_totals(Totals(seeds, np.ones(seeds.shape[0]))).nearest(sample.matrix)
-    clusters = nearest.cluster.copy()
-    for seed in np.unique(clusters[clusters >= 0]):
-        members = np.flatnonzero(clusters == seed)
-        clusters[members[np.argsort(-nearest.similarity[members], kind="stable")[(len(members) + 1) // 2 :]]] = -1
-    return Anchors(seeds, clusters)
+    origins, clusters = np.unique(nearest.cluster[nearest.cluster >= 0]), np.full(len(sample), -1, np.int32)
+    for cluster, seed in enumerate(origins):
+        members = np.flatnonzero(nearest.cluster == seed)
+        best = np.argsort(-nearest.similarity[members], kind="stable")[: (len(members) + 1) // 2]
+        clusters[members[best]] = cluster
+    return origins, Anchors(seeds[origins], clusters) if len(origins) else None
 
 
 def grow(sample: Vectors, anchors: Anchors, free: np.ndarray, k: int | None) -> np.ndarray:

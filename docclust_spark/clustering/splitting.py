@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from docclust_spark.clustering.sums import Totals, squared_lengths
+
 PASSES = 12
 
 
@@ -26,10 +28,22 @@ def split(matrix: csr_matrix, clusters: np.ndarray, cluster: int, new: int, seed
 
 
 def fill_empty(matrix: csr_matrix, clusters: np.ndarray, empty: np.ndarray) -> np.ndarray:
-    """Give each of the `empty` clusters one side of the largest cluster, for as long as that can be split."""
+    """Give each of the `empty` clusters one side of the loosest cluster, for as long as one can be split."""
+    if not len(empty):
+        return clusters
+    scatter = _scatter(matrix, clusters, max(clusters.max(), empty.max()) + 1)
     for new in empty:
-        sizes = np.bincount(clusters[clusters >= 0], minlength=1)
-        if sizes.max() < 2:
+        loosest = int(scatter.argmax())
+        if scatter[loosest] < 1e-6:
             break
-        clusters = split(matrix, clusters, int(sizes.argmax()), new)
+        members = np.flatnonzero(clusters == loosest)
+        clusters = split(matrix, clusters, loosest, new)
+        scatter[[loosest, new]] = _scatter(matrix[members], (clusters[members] == new).astype(np.int32), 2)
     return clusters
+
+
+def _scatter(matrix: csr_matrix, clusters: np.ndarray, k: int) -> np.ndarray:
+    """Each cluster's summed squared distance from its mean: sum(|x|^2) - |S|^2 / n."""
+    totals = Totals.of(matrix, clusters, k)
+    squares = np.bincount(clusters + 1, squared_lengths(matrix), k + 1)[1:]
+    return squares - squared_lengths(totals.sums) / np.maximum(totals.sizes, 1)

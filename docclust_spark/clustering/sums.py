@@ -48,12 +48,16 @@ def row_sums(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     return sums
 
 
+def squared_lengths(matrix: csr_matrix) -> np.ndarray:
+    return row_sums(np.square(matrix.data, dtype=np.float64), matrix.indptr)
+
+
 def with_values(matrix: csr_matrix, values: np.ndarray) -> csr_matrix:
     return csr_matrix((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def unit_rows(matrix: csr_matrix) -> csr_matrix:
     """Rows scaled to length 1, in float32. Empty rows stay empty."""
-    lengths = np.sqrt(row_sums(np.square(matrix.data, dtype=np.float64), matrix.indptr))
+    lengths = np.sqrt(squared_lengths(matrix))
     lengths[lengths == 0] = 1
     return with_values(matrix, (matrix.data / np.repeat(lengths, np.diff(matrix.indptr))).astype(np.float32))

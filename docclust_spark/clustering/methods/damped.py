@@ -79,6 +79,15 @@ class Focused(Damped):
     over m of them gets the weight 1 / sqrt(m), which is the 2-norm of its column of sums over the 1-norm.
     """
 
+    tolerance = 0.01
+    least_gain = 0.015
+
+    def score(self, totals: Totals) -> float:
+        """Plain cosines with the new damped centroids, since the focus differs from one sweep to the next."""
+        sums = totals.sums
+        masses = np.maximum(row_sums(sums.data, sums.indptr), 1e-12)
+        return float((row_sums(sums.data * np.sqrt(sums.data), sums.indptr) / np.sqrt(masses)).sum())
+
     @staticmethod
     def focus_of(sums: csr_matrix) -> np.ndarray:
         ones = np.ones(sums.shape[0])
