@@ -45,7 +45,8 @@ def _lines(manifest: dict[str, Any], output: str) -> Iterator[str]:
     for warning in manifest["warnings"]:
         yield f"Warning: {warning.rstrip('.')}."
     if settings["no_text"]:
-        yield "No title, snippet or text is stored."
+        words = "model/ holds" if settings["no_index"] else "model/ and index/ hold"
+        yield "No title, snippet or text is stored." + f" {words} single words, unmasked." * _is_fitted(manifest)
     else:
         holders = {"documents/ (titles)": True, "report.html (snippets)": _is_fitted(manifest)}
         holders["index/ (whole texts)"] = _is_fitted(manifest) and not settings["no_index"]

@@ -42,6 +42,7 @@ class SparkCorpus:
         return self._vectors
 
     def sweep(self, step: Step) -> Partial:
+        # Kept until `reset`: lost states need it, and an executor cannot fetch a Python broadcast twice (SPARK-28486).
         shared = self._history.broadcast(step)
 
         def advance(pairs: Iterable[tuple[Vectors, Any]]) -> Iterator[tuple[int, Any]]:
@@ -59,7 +60,6 @@ class SparkCorpus:
         (total,) = reduce_tree(self._last[_SUMS], add_partials).map(pickle.dumps).collect()
         self.traffic = {"broadcast_bytes": os.path.getsize(shared._path), "reduced_bytes": len(total)}
 
-        shared.unpersist()
         if old is not None:
             old.unpersist()
         self._sweeps += 1

@@ -12,6 +12,7 @@ from docclust_spark.blocks import Rows, openings
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.fit import sample_size
 from docclust_spark.errors import DocclustError
+from docclust_spark.results.vectors import SAMPLE_CELLS
 from docclust_spark.settings import Settings
 from docclust_spark.spark.caching import Held
 from docclust_spark.spark.corpus import SparkCorpus, joined
@@ -23,7 +24,6 @@ from docclust_spark.weighting import frequencies
 from docclust_spark.weighting.frequencies import Limits
 from docclust_spark.weighting.vocabulary import Vocabulary
 
-SAMPLE_CELLS = 6_000_000  # non-zero weights in the driver's sample
 _VECTORS, _DRAWS = range(2)
 
 
