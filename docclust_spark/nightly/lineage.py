@@ -43,7 +43,7 @@ class Lineage:
             f"cluster {cluster}, named {' / '.join(name)}, "
             + (f"was merged into {self.related[cluster]}" if cluster in self.related else "is retired")
             for cluster, name in given_names(self.before).items()
-            if cluster not in self.ids
+            if name[-1] and cluster not in self.ids
         ]
 
     def changes(self, clusters: pa.Table) -> pa.Table:
@@ -79,7 +79,8 @@ def trace(comparison: Comparison, flows: np.ndarray, old_ids: np.ndarray, next_i
 
     `flows` (old x new) counts the sample's documents by their cluster under each model, for old topics still alive.
     """
-    likeness = np.where((comparison.likeness >= SAME_TOPIC) & ~comparison.is_new, comparison.likeness, 0)
+    least = np.where(flows.any(axis=1, keepdims=True), SAME_TOPIC / 2, SAME_TOPIC)  # a live topic has shown itself
+    likeness = np.where((comparison.likeness >= least) & ~comparison.is_new, comparison.likeness, 0)
     ids = np.full(likeness.shape[1], -1, np.int32)
     for old, new in zip(*linear_sum_assignment(likeness, maximize=True), strict=True):
         if likeness[old, new]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _INHERITED = {field.name for group in (ReadingSettings, TextSettings) for field in fields(group)}
 _INHERITED -= {"stop_words", "keep", "keep_if_present"}  # stop words travel in the model: their file may be gone
-_INHERITED |= {"date", "no_text", "min_similarity", "method", "metric", "fuzzifier", "lsa"}
+_INHERITED |= {"date", "date_order", "no_text", "min_similarity", "method", "metric", "fuzzifier", "lsa"}
 
 
 def open_previous(settings: Settings, output: str | None, spark: SparkSession | None = None) -> StoredResult | None:

@@ -37,7 +37,7 @@ def refit(
     model = previous.model
     old = OldTopics(previous.totals, model.vocabulary, vocabulary, settings)
     before = model.centroids.nearest(unit_rows(translate(sample.matrix, vocabulary, model.vocabulary))).cluster
-    named = np.isin(model.ids, list(given_names(previous.clusters)))
+    named = np.isin(model.ids, [cluster for cluster, name in given_names(previous.clusters).items() if name[-1]])
     with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads
         start = choose_start(sample.matrix, len(sample) == corpus.size, before, old, named, settings)
         centroids = _first_centroids(start, sample, settings)

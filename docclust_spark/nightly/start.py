@@ -14,6 +14,7 @@ from docclust_spark.settings.clustering import ClusteringSettings
 ONE_TOPIC = (0.2, 0.5)  # new clusters are parts of one topic if more alike than any old pair, within these bounds
 LEAST_SHARE = 0.1  # of the mean size, for a new topic
 EVIDENCE = 10  # documents that the sample should have held of an old cluster, for their absence to retire it
+NOVELTY_WEIGHT = 3  # against likeness, in choosing fresh clusters to make up k
 NAMED_COST = 4  # how much rather to merge clusters that nobody has named
 
 
@@ -52,7 +53,7 @@ def choose_start(
     # Documents that have lost their cluster, or never had one, form clusters where they are the majority.
     chosen |= 2 * np.bincount(fresh[(clusters < 0) & (fresh >= 0)], minlength=len(chosen)) > found.sizes
     if settings.k != "auto":
-        unlike = np.argsort(comparison.likeness.max(axis=0) - 3 * comparison.novelty, kind="stable")
+        unlike = np.argsort(comparison.likeness.max(axis=0) - NOVELTY_WEIGHT * comparison.novelty, kind="stable")
         chosen[unlike[~chosen[unlike]][: max(0, settings.k - alive.sum() - chosen.sum())]] = True
     clusters = overlay(clusters, chosen)
 
@@ -61,7 +62,7 @@ def choose_start(
     if settings.k == "auto":
         group = _join_new_topics(group, totals, k_old)
     else:
-        group = _merge_down(group, totals, np.concatenate([named, np.zeros(len(chosen), bool)]), settings.k)
+        group = _merge_down(group, totals, named, settings.k)
     return _grouped(clusters, totals, group, alive)
 
 
@@ -108,14 +109,19 @@ def _join_new_topics(group: np.ndarray, totals: Totals, k_old: int) -> np.ndarra
 
 
 def _merge_down(group: np.ndarray, totals: Totals, named: np.ndarray, k: int) -> np.ndarray:
-    """Merge the pair that loses least cohesion, |A| + |B| - |A + B|, until there are only k clusters."""
-    group, named, products = group.copy(), named.copy(), (totals.sums @ totals.sums.T).toarray()
+    """Merge the pair that loses least cohesion, |A| + |B| - |A + B|, until there are only k clusters.
+
+    Where k leaves room for new topics, they make do with that room, and no two old clusters are merged.
+    """
+    spared = (np.arange(len(group)) < len(named)) & (k > np.count_nonzero(group[: len(named)] >= 0))
+    group, named = group.copy(), np.pad(named, (0, len(group) - len(named)))
+    products = (totals.sums @ totals.sums.T).toarray()
     while len(live := np.unique(group[group >= 0])) > k:
         squares = products.diagonal()[live]
         losses = np.add.outer(squares**0.5, squares**0.5)
         losses -= np.sqrt(np.add.outer(squares, squares) + 2 * products[np.ix_(live, live)])
         losses *= np.where(np.logical_or.outer(named[live], named[live]), NAMED_COST, 1)
-        losses[np.tril_indices(len(live))] = np.inf
+        losses[np.tri(len(live), dtype=bool) | np.outer(spared[live], spared[live])] = np.inf
         first, second = live[list(divmod(losses.argmin(), len(live)))]
         group[group == second] = first
         named[first] |= named[second]

@@ -10,7 +10,7 @@ from docclust_spark.clustering.sums import Totals, row_sums, unit_rows, with_val
 from docclust_spark.settings.text import TextSettings
 from docclust_spark.weighting.vocabulary import Vocabulary
 
-SAME_TOPIC = 0.3  # the least likeness at which a cluster continues another
+SAME_TOPIC = 0.5  # the least likeness at which a cluster continues another
 NOVEL = 0.2  # the least novelty of a new topic
 GROWN = 0.65  # with this likeness to an old cluster, a novel one is only that topic, grown
 

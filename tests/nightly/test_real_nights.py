@@ -1,6 +1,7 @@
 import gzip
 import json
 import re
+import sys
 from collections import Counter
 
 import pyarrow.parquet as pq
@@ -16,7 +17,9 @@ def cluster(run_cli, source, output, *options):
 
 
 def share_kept(before, after):
-    return sum(after[id_] == old for id_, old in before.items()) / len(before)
+    share = sum(after[id_] == old for id_, old in before.items()) / len(before)
+    print(f"{share:.1%} of {len(before):,} documents kept their cluster", file=sys.__stdout__)
+    return share
 
 
 def test_reuters_stories_keep_their_clusters_over_five_growing_nights(run_cli, unpack, tmp_path):
