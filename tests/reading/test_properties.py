@@ -101,7 +101,11 @@ def test_a_truncated_file_gives_true_documents_and_a_reject(in_pieces, name, tex
     content = (SPLITTABLE | OTHERS)[name](texts)
     content = content[: int(share * len(content))]
     found, _ = in_pieces(name, content, piece)
-    assert all(text in (written, None) for text, written in zip(found["text"], texts, strict=False))
+    given_back = found["text"]
+    if name == "a.csv" and given_back:  # cut between a doubled quote's halves, a row looks whole
+        assert texts[len(given_back) - 1].startswith(given_back[-1] or "")
+        given_back.pop()
+    assert given_back == texts[: len(given_back)]
     between_records = name in ("a.jsonl", "a.csv") and content.rstrip().endswith((b'"}', b'"', b'",'))
     assert found.tally.rejected or between_records or len(found.documents) == len(texts)
 

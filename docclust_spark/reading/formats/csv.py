@@ -26,11 +26,11 @@ def read(source: Source) -> Iterator[Item]:
         order = "\t" + _SEPARATORS if suffix_of(source.name) in (".tsv", ".tab") else _SEPARATORS
         separator = max(order, key=lambda candidate: _fit(sample[:100], candidate))
     everything: Iterable[str] = chain(sample, lines)
-    quoted = _parses(sample, separator)
-    if not quoted and _parses(list(map(_unescaped, sample)), separator):
-        everything, quoted = map(_unescaped, everything), True
+    fault = _quoting_fault(sample, separator)
+    if "expected after" in fault and not _quoting_fault(list(map(_unescaped, sample)), separator):
+        everything, fault = map(_unescaped, everything), ""
     # Spreadsheets quote a cell of TSV where needed. Databases never do, and a quote is then a character.
-    yield from records_of(_rows(everything, separator, quoted or separator != "\t"), source.wanted)
+    yield from records_of(_rows(everything, separator, not fault or separator != "\t"), source.wanted)
 
 
 def _fit(sample: list[str], separator: str) -> tuple[bool, float, bool]:
@@ -44,12 +44,12 @@ def _fit(sample: list[str], separator: str) -> tuple[bool, float, bool]:
     return width > 1 and count > len(rows) / 2 and len(rows[0]) <= width, count / len(rows), tight
 
 
-def _parses(sample: list[str], separator: str) -> bool:
+def _quoting_fault(sample: list[str], separator: str) -> str:
     try:
         list(csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error as error:
-        return "end of data" in str(error) and len(sample) == _SAMPLE
-    return True
+        return "" if "end of data" in str(error) and len(sample) == _SAMPLE else str(error)
+    return ""
 
 
 def _unescaped(line: str) -> str:

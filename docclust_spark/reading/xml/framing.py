@@ -114,6 +114,8 @@ class Framer:
         """Reject a record that does not close. Returns where to go on."""
         self.sound = False
         following = next((token.start() for token in self.token.finditer(text, start + 1) if token[1] == ""), None)
+        if final and self.missing and self.root and not self.root_end.search(text, start):
+            following = None  # the file was cut inside CDATA or a comment, where a tag is only text
         size = (following or len(text)) - start
         unread = limits.unread(size)
         if following:
