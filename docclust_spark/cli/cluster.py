@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, given_in
+from docclust_spark.cli.options import (
+    add_inputs,
+    add_settings,
+    add_spark_options,
+    given_in,
+    moves_default_filesystem,
+    needs_catalog,
+)
 from docclust_spark.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,9 +44,9 @@ def cluster_files(inputs: Sequence[str], given: Mapping[str, Any], args: argpars
     from docclust_spark.spark.tables import check_table
     from docclust_spark.storage.folder import scheme_of
 
-    if scheme_of(given.get("previous") or "") in ("", "file"):  # mistakes that can be told before Spark starts
-        check_inputs(inputs, _plan(given, args.output, None).settings)
-    catalog = "table" in given or any(name.startswith("table:") for name in inputs)
+    if scheme_of(given.get("previous") or "") in ("", "file") and not moves_default_filesystem(args):
+        check_inputs(inputs, _plan(given, args.output, None).settings)  # mistakes that can be told before Spark starts
+    catalog = needs_catalog(inputs, given.get("table"))
     with spark_session(args.master, args.conf, catalog) as spark, Held(spark.sparkContext) as held:
         plan = _plan(given, args.output, spark)
         check_table(spark, plan.settings)

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from docclust_spark.settings import Settings
 from docclust_spark.settings.loading import given_settings
+from docclust_spark.storage.table_roots import CATALOG_PREFIX
 
 
 def add_settings(parser: argparse.ArgumentParser, *groups: type, only: Collection[str] | None = None) -> None:
@@ -29,6 +30,15 @@ def add_spark_options(parser: argparse.ArgumentParser) -> None:
     section.add_argument(
         "--conf", action="append", default=[], metavar="KEY=VALUE", help="a Spark setting; may be repeated"
     )
+
+
+def moves_default_filesystem(args: argparse.Namespace) -> bool:
+    """If so, only Spark can tell whether a plain path exists."""
+    return any("defaultFS" in pair for pair in args.conf)
+
+
+def needs_catalog(inputs: Collection[str], table: str | None = None) -> bool:
+    return bool(table) or any(name.startswith(CATALOG_PREFIX) for name in inputs)
 
 
 def given_in(args: argparse.Namespace) -> dict[str, Any]:

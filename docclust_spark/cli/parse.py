@@ -6,7 +6,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, settings_from
+from docclust_spark.cli.options import (
+    add_inputs,
+    add_settings,
+    add_spark_options,
+    moves_default_filesystem,
+    needs_catalog,
+    settings_from,
+)
 from docclust_spark.errors import UsageError
 from docclust_spark.reading.batch import BATCH_ROWS, DOCUMENTS, Batch
 from docclust_spark.reading.checking import check_inputs, is_plain_local
@@ -15,7 +22,6 @@ from docclust_spark.reading.tally import Tally
 from docclust_spark.settings import Settings
 from docclust_spark.settings.lake import LakeSettings
 from docclust_spark.settings.reading import ReadingSettings
-from docclust_spark.storage.table_roots import CATALOG_PREFIX
 from docclust_spark.terminal import printable
 
 _SHOWN_REJECTS = 20
@@ -37,12 +43,11 @@ def run(args: argparse.Namespace) -> None:
     if all(map(is_plain_local, args.inputs)) and not (settings.where or args.conf):
         rows = min(args.limit or BATCH_ROWS, BATCH_ROWS)
         return _print(read_local(args.inputs, settings, rows), settings, args.limit)
-    check_inputs(args.inputs, settings, elsewhere=any("defaultFS" in pair for pair in args.conf))
+    check_inputs(args.inputs, settings, elsewhere=moves_default_filesystem(args))
     from docclust_spark.spark.input import read
     from docclust_spark.spark.session import spark_session
 
-    catalog = any(name.startswith(CATALOG_PREFIX) for name in args.inputs)
-    with spark_session(args.master, args.conf, catalog) as spark:
+    with spark_session(args.master, args.conf, needs_catalog(args.inputs)) as spark:
         batches = read(spark, args.inputs, settings).batches
         if args.limit is not None:
             batches = batches.mapPartitions(_first_batches(args.limit))

@@ -15,7 +15,7 @@ from docclust_spark.search.pieces import assignment_file
 from docclust_spark.search.plain import part_name
 from docclust_spark.spark.caching import Held
 from docclust_spark.spark.index import grouped
-from docclust_spark.spark.sources import escaped
+from docclust_spark.spark.input.remote import literal
 from docclust_spark.spark.write import write_files
 from docclust_spark.storage.folder import Folder
 
@@ -56,5 +56,7 @@ def read_files(spark: SparkSession, index: Folder, names: Sequence[str]) -> RDD[
     if root := index.local:
         tasks = min(len(names), 2 * spark.sparkContext.defaultParallelism)
         return spark.sparkContext.parallelize(names, tasks).map(lambda name: (name, (root / name).read_bytes()))
-    rows = spark.read.format("binaryFile").load([escaped(index / name) for name in names]).select("path", "content")
+    rows = (
+        spark.read.format("binaryFile").load([literal((index / name).url) for name in names]).select("path", "content")
+    )
     return rows.rdd.map(lambda row: ("/".join(row.path.split("/")[-2:]), bytes(row.content)))

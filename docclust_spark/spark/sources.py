@@ -1,7 +1,6 @@
 """What a Python caller hands over, as input to a job."""
 
 import os
-import re
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -9,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from docclust_spark.errors import UsageError
 from docclust_spark.settings import Settings
 from docclust_spark.spark.input import Input, check_inputs, read, read_frame
+from docclust_spark.spark.input.remote import literal
 from docclust_spark.spark.session import active_or_new
 from docclust_spark.spark.workers import check_workers
 from docclust_spark.storage.folder import Folder
@@ -28,16 +28,11 @@ def source_of(documents: Any, spark: SparkSession | None, settings: Settings) ->
             f"Pass a Spark DataFrame or paths, not {type(documents).__module__}.{type(documents).__name__}."
         )
     inputs = list(map(os.fspath, paths))
-    check_inputs(inputs, settings)
+    check_inputs(inputs, settings, elsewhere=bool(spark or SparkSession.getActiveSession()))
     spark = spark or active_or_new()
     check_workers(spark)
     return spark, read(spark, inputs, settings)
 
 
 def read_folder(spark: SparkSession, folder: Folder) -> DataFrame:
-    return spark.read.parquet(escaped(folder))
-
-
-def escaped(folder: Folder) -> str:
-    """Spark takes every path for a glob, even one such as `run[1]`."""
-    return re.sub(r"([][{}*?\\])", r"\\\1", folder.url)
+    return spark.read.parquet(literal(folder.url))
