@@ -6,7 +6,7 @@ sqrt(k), and cutting within a topic by less, so the gain over sqrt(k) peaks wher
 """
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,34 +21,40 @@ CEILINGS = (48, 128, 320)  # the next is tried only when the best k is near the 
 RUNS = 2
 
 
+class Measures(NamedTuple):
+    score: float
+    error: float  # the score's standard error
+    modularity: float
+
+
 def choose_k(corpus: Corpus, sample: Vectors, seed: int) -> tuple[int, list[dict[str, Any]]]:
     """The best k, and what every candidate scored."""
-    tried, best, least = {1: (0.0, 0.0)}, 1, 2
+    tried, best, least = {1: Measures(0.0, 0.0, 0.0)}, 1, 2
     for ceiling in CEILINGS if len(sample) >= 4 else ():
         most, found = min(ceiling, len(sample) // 2), defaultdict(list)
         for path in corpus.map(_descend, sample, [(most, least, [seed, run]) for run in range(RUNS)]):
             for k, measures in path.items():
                 found[k].append(measures)
-        tried |= {k: tuple(np.mean(runs, axis=0).round(6).tolist()) for k, runs in found.items()}
+        tried |= {k: Measures(*np.mean(runs, axis=0).round(6).tolist()) for k, runs in found.items()}
         best, least = _best(tried), ceiling // 2
         if most < ceiling or best < 0.7 * ceiling:
             break
-    return best, [{"k": k, "score": tried[k][0], "modularity": tried[k][1], "chosen": k == best} for k in sorted(tried)]
+    return best, [{"k": k, **tried[k]._asdict(), "chosen": k == best} for k in sorted(tried)]
 
 
-def _descend(sample: Vectors, task: tuple[int, int, list[int]]) -> dict[int, tuple[float, float]]:
-    """The score and modularity of each k: in long strides from `most` to `least`, then short ones around the best."""
+def _descend(sample: Vectors, task: tuple[int, int, list[int]]) -> dict[int, Measures]:
+    """The measures of each k: in long strides from `most` to `least`, then short ones around the best."""
     most, least, seed = task
     baseline = Partition.of(sample, np.zeros(len(sample), np.int32)).scores
-    path: dict[int, tuple[float, float]] = {}
+    path: dict[int, Measures] = {}
     clusterings = {}
 
     def walk(partition: Partition, last: int, stride: float) -> None:
         while partition.k >= last:
             gains = partition.scores - baseline
             # Capped at the median, or a few tight stories and threads would decide.
-            gain = float(np.minimum(gains, np.median(gains)).mean())
-            path[partition.k] = gain / partition.k**0.5, modularity(partition)
+            gains = np.minimum(gains, np.median(gains)) / partition.k**0.5
+            path[partition.k] = Measures(gains.mean(), gains.std() / len(gains) ** 0.5, modularity(partition))
             clusterings[partition.k] = partition.clusters
             if partition.k == last:
                 break
@@ -64,10 +70,13 @@ def _descend(sample: Vectors, task: tuple[int, int, list[int]]) -> dict[int, tup
     return path
 
 
-def _best(path: dict[int, tuple[float, float]]) -> int:
-    """Below the peak of modularity, clusters join topics that are less alike than two documents taken by chance."""
-    fewest = max(sorted(path), key=lambda k: path[k][1])
-    return max((k for k in sorted(path) if k >= fewest), key=lambda k: path[k][0])
+def _best(path: dict[int, Measures]) -> int:
+    """The smallest k that scores within a standard error of the highest."""
+    # Below the peak of modularity, clusters join topics that are less alike than two documents taken by chance.
+    fewest = max(sorted(path), key=lambda k: path[k].modularity)
+    allowed = {k: measures for k, measures in path.items() if k >= fewest}
+    highest = max(allowed.values())
+    return min(k for k, measures in allowed.items() if measures.score >= highest.score - highest.error)
 
 
 def modularity(partition: Partition) -> float:
