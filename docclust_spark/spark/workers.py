@@ -7,6 +7,8 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,19 +18,24 @@ from docclust_spark.errors import DocclustError, UsageError
 
 T = TypeVar("T")
 
-LIBRARIES = ("docclust_spark", "numpy", "scipy", "pyarrow", "nltk", "lxml", "regex", "threadpoolctl")
+# Importing also finds a broken build, and costs nothing where the tasks that follow would import it anyway.
+IMPORTED = ("docclust_spark", "numpy", "scipy", "pyarrow", "lxml", "regex", "xxhash", "threadpoolctl")
+LOCATED = ("nltk", "chardet", "dateutil")
 
 
-def check_workers(spark: SparkSession, libraries: tuple[str, ...] = LIBRARIES) -> None:
-    """Raise, naming every library that some worker lacks."""
+def check_workers(spark: SparkSession) -> None:
+    """Raise, naming every library that some worker lacks. Readers of rarer formats name their own."""
     if _is_local(spark) and spark.sparkContext.pythonExec == sys.executable:
         return
 
     def missing(_: int) -> list[tuple[str, str]]:
-        import sys
-        from importlib.util import find_spec
+        def found(name: str) -> bool:
+            try:
+                return bool(import_module(name) if name in IMPORTED else find_spec(name))
+            except ImportError:
+                return False
 
-        return [(name, sys.executable) for name in libraries if find_spec(name) is None]
+        return [(name, sys.executable) for name in IMPORTED + LOCATED if not found(name)]
 
     lacking = dict(sorted(pair for pairs in _on_workers(spark, missing) for pair in pairs))
     if lacking:
@@ -49,7 +56,7 @@ def check_shared(spark: SparkSession, marker: Path, output: str) -> None:
 
 
 def _is_local(spark: SparkSession) -> bool:
-    return re.fullmatch(r"local(\[.*\])?", spark.sparkContext.master) is not None
+    return re.fullmatch(r"local(\[.*\])?", str(spark.sparkContext.master)) is not None
 
 
 def _on_workers(spark: SparkSession, task: Callable[[int], T]) -> list[T]:

@@ -75,7 +75,7 @@ class S3Folder(Folder):
         with _plain_errors(self.url):
             return self._client.open_input_file(self._key)
 
-    def _needs_spark(self, *_: object) -> Any:
+    def _needs_spark(self, *args: Any, **options: Any) -> Any:
         raise DocclustError(f"{self.url} was opened without a Spark session, so it can only be read.")
 
     write_bytes = files = delete = rename = _needs_spark

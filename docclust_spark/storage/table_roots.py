@@ -1,18 +1,20 @@
 """Recognising the folders of Delta, Iceberg and Hudi tables, whose files include rows that were deleted."""
 
+import re
 from contextlib import suppress
 
 from docclust_spark.errors import DocclustError
 from docclust_spark.storage.folder import Folder, open_folder, scheme_of
 
 CATALOG_PREFIX = "table:"
+_ICEBERG_VERSION = re.compile(r"(v\d+|\d+-[0-9a-f-]{36})(\.gz)?\.metadata\.json(\.gz)?")
 
 
 def table_format(folder: Folder) -> str | None:
     """The format of the table whose root this is, if any."""
     if (folder / "_delta_log").is_dir():
         return "delta"
-    if any(name.endswith((".metadata.json", ".metadata.json.gz")) for name in (folder / "metadata").list()):
+    if any(map(_ICEBERG_VERSION.fullmatch, (folder / "metadata").list())):
         return "iceberg"
     return "hudi" if (folder / ".hoodie").is_dir() else None
 

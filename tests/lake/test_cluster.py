@@ -111,10 +111,10 @@ def test_the_zip_alone_runs_offline_on_two_executors_and_gives_the_local_result(
 
 
 def test_workers_that_lack_a_library_fail_the_first_task_and_name_it(submit, tickets, tmp_path):
-    python = python_without(tmp_path / "python", "docclust", "scipy", "numpy")
+    python = python_without(tmp_path / "python", "docclust", "scipy", "nltk")
     run = submit(python, JOB, tickets, "-o", tmp_path / "out", driver=sys.executable)
     assert run.returncode == 1
-    assert "lacks docclust_spark, numpy, scipy." in run.stdout
+    assert "lacks docclust_spark, nltk, scipy." in run.stdout
     assert "Traceback" not in run.stdout
 
 

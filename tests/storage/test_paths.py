@@ -64,7 +64,7 @@ def test_s3_settings_come_from_sparks_files(tmp_path, monkeypatch):
 def test_paths_under_a_table_are_recognised(tmp_path, marker, kind):
     top = open_folder(tmp_path)
     (top / "table" / marker).write_bytes(b"")
-    (top / "plain/metadata/about.json").write_bytes(b"")
+    (top / "plain/metadata/report.metadata.json").write_bytes(b"")
     for inside in ("table", "table/day=1/part-0.parquet", "table/*/*.parquet"):
         root, found = table_root(top / inside)
         assert (root.name, found) == ("table", kind)
