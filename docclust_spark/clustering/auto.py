@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from docclust_spark.clustering.corpus import Corpus, Vectors
 from docclust_spark.clustering.merging import BETWEEN_MERGES, merge_closest
-from docclust_spark.clustering.refining import Partition, refine
+from docclust_spark.clustering.refining import Partition, baseline_scores, refine
 from docclust_spark.clustering.starts import first_clusters
 from docclust_spark.clustering.sums import squared_lengths
 
@@ -45,15 +45,13 @@ def choose_k(corpus: Corpus, sample: Vectors, seed: int) -> tuple[int, list[dict
 def _descend(sample: Vectors, task: tuple[int, int, list[int]]) -> dict[int, Measures]:
     """The measures of each k: in long strides from `most` to `least`, then short ones around the best."""
     most, least, seed = task
-    baseline = Partition.of(sample, np.zeros(len(sample), np.int32)).scores
+    baseline = baseline_scores(sample)
     path: dict[int, Measures] = {}
     clusterings = {}
 
     def walk(partition: Partition, last: int, stride: float) -> None:
         while partition.k >= last:
-            gains = partition.scores - baseline
-            # Capped at the median, or a few tight stories and threads would decide.
-            gains = np.minimum(gains, np.median(gains)) / partition.k**0.5
+            gains = partition.gains(baseline) / partition.k**0.5
             path[partition.k] = Measures(gains.mean(), gains.std() / len(gains) ** 0.5, modularity(partition))
             clusterings[partition.k] = partition.clusters
             if partition.k == last:

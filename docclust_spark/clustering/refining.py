@@ -54,6 +54,19 @@ class Partition:
     def score(self) -> float:
         return float(self.scores.mean(dtype=np.float64))
 
+    def gains(self, baseline: np.ndarray) -> np.ndarray:
+        """How much closer each document is to its cluster than to the whole sample.
+
+        Capped at the median, or a few tight stories and threads would outweigh the topics of all the others.
+        """
+        gains = self.scores - baseline
+        return np.minimum(gains, np.median(gains))
+
+
+def baseline_scores(sample: Vectors) -> np.ndarray:
+    """Each document's score when all are in one cluster."""
+    return Partition.of(sample, np.zeros(len(sample), np.int32)).scores
+
 
 def renumber(clusters: np.ndarray, fixed: int = 0) -> np.ndarray:
     """Close the gaps that empty clusters leave, after the first `fixed` ones."""

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from docclust_spark.clustering.auto import choose_k
 from docclust_spark.clustering.corpus import Corpus, Vectors
 from docclust_spark.clustering.merging import BETWEEN_MERGES, merge_down, split_and_merge
-from docclust_spark.clustering.refining import Partition, refine
+from docclust_spark.clustering.refining import Partition, baseline_scores, refine
 from docclust_spark.clustering.seeding import find_anchors, grow
 from docclust_spark.clustering.splitting import fill_empty
 from docclust_spark.clustering.starts import MANY, first_clusters
@@ -17,8 +17,8 @@ from docclust_spark.settings.clustering import ClusteringSettings
 
 HANDFUL = 10
 MOST_SURPLUS = 20
-LIGHT_WORK = 4e7  # an iteration's multiply-adds, below which more restarts cost next to nothing
-HEAVY_WORK = 2e8  # above which splitting and merging costs more than it finds
+# Below so many multiply-adds an iteration: the restarts, and the rounds of split and merge in each.
+EFFORT = ((1e7, 8, 2), (4e7, 4, 2), (2e8, 2, 2), (np.inf, 2, 0))
 
 
 class Start(NamedTuple):
@@ -43,7 +43,8 @@ def search(corpus: Corpus, sample: Vectors, settings: ClusteringSettings, seeds:
         clusters = grow(sample, anchors, clusters, None if settings.k == "auto" else k)
 
     if settings.k == "auto":  # among a handful of documents, one that is like no other is a topic
-        k = int(clusters.max()) + 1 + (int(np.count_nonzero(clusters < 0)) if len(sample) < HANDFUL else 0)
+        alone = np.count_nonzero(np.delete(clusters, rows) < 0) if len(sample) < HANDFUL else 0
+        k = int(clusters.max() + 1 + alone)
     clusters = _complete(sample, clusters, k) if k > 1 else np.zeros_like(clusters)
     return Start(clusters, np.append(origins, np.full(clusters.max() + 1 - len(origins), -1)), candidates)
 
@@ -61,7 +62,7 @@ def _discover(corpus: Corpus, sample: Vectors, k: int, settings: ClusteringSetti
     if settings.method != "damped":
         return first_clusters(sample.matrix, k, settings.start, np.random.default_rng(settings.seed))
     work = sample.matrix.nnz * (k + 40)  # leaving out and updating cost as much as 40 clusters
-    restarts, rounds = (1, 0) if k > MANY else (2, 0) if work > HEAVY_WORK else (2, 2) if work > LIGHT_WORK else (4, 3)
+    restarts, rounds = next(effort for limit, *effort in EFFORT if work < limit) if k <= MANY else (1, 0)
     tasks = [(k, settings.start, rounds, [settings.seed, run]) for run in range(restarts)]
     return max(corpus.map(_run, sample, tasks), key=lambda run: run[0])[1]
 
@@ -81,7 +82,7 @@ def _run(sample: Vectors, task: tuple[int, str, int, list[int]]) -> tuple[float,
         if partition.k < k:
             partition = refine(sample, filled(partition), BETWEEN_MERGES)
         clusters = filled(split_and_merge(partition, rounds, rng))
-    return Partition.of(sample, clusters).score, clusters
+    return float(Partition.of(sample, clusters).gains(baseline_scores(sample)).mean()), clusters
 
 
 def _complete(sample: Vectors, clusters: np.ndarray, k: int) -> np.ndarray:
