@@ -5,7 +5,14 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from docclust_spark.cli.options import add_inputs, add_settings, add_spark_options, given_in
+from docclust_spark.cli.options import (
+    add_inputs,
+    add_settings,
+    add_spark_options,
+    given_in,
+    moves_default_filesystem,
+    needs_catalog,
+)
 from docclust_spark.errors import UsageError
 from docclust_spark.settings import Settings
 from docclust_spark.settings.lake import LakeSettings, check_batch
@@ -43,9 +50,9 @@ def run(args: argparse.Namespace) -> None:
 
     given = given_in(args)
     check_batch(Settings(**given))
-    if {scheme_of(args.result), scheme_of(args.output)} <= {"", "file"}:
+    if {scheme_of(args.result), scheme_of(args.output)} <= {"", "file"} and not moves_default_filesystem(args):
         _prepare(args, given, None)  # mistakes that can be told before Spark starts
-    catalog = "table" in given or any(name.startswith("table:") for name in args.inputs)
+    catalog = needs_catalog(args.inputs, given.get("table"))
     with spark_session(args.master, args.conf, catalog) as spark, Held(spark.sparkContext) as held:
         result, settings = _prepare(args, given, spark)
         check_table(spark, settings)

@@ -15,6 +15,7 @@ ONE_TOPIC = (0.2, 0.5)  # new clusters are parts of one topic if more alike than
 LEAST_SHARE = 0.1  # of the mean size, for a new topic
 EVIDENCE = 10  # documents that the sample should have held of an old cluster, for their absence to retire it
 NOVELTY_WEIGHT = 3  # against likeness, in choosing fresh clusters to make up k
+DISPLACED = 0.025  # the share of documents that merges may move, to fit new topics into a fixed k
 NAMED_COST = 4  # how much rather to merge clusters that nobody has named
 
 
@@ -111,20 +112,27 @@ def _join_new_topics(group: np.ndarray, totals: Totals, k_old: int) -> np.ndarra
 def _merge_down(group: np.ndarray, totals: Totals, named: np.ndarray, k: int) -> np.ndarray:
     """Merge the pair that loses least cohesion, |A| + |B| - |A + B|, until there are only k clusters.
 
-    Where k leaves room for new topics, they make do with that room, and no two old clusters are merged.
+    Merging old clusters changes their documents' ids. It is not done where k leaves room for new topics; and
+    otherwise, after the first pair, only while few documents are displaced or k demands it.
     """
-    spared = (np.arange(len(group)) < len(named)) & (k > np.count_nonzero(group[: len(named)] >= 0))
+    is_old, sizes = np.arange(len(group)) < len(named), np.where(group >= 0, totals.sizes, 0)
     group, named = group.copy(), np.pad(named, (0, len(group) - len(named)))
-    products = (totals.sums @ totals.sums.T).toarray()
+    products, budget, displaced = (totals.sums @ totals.sums.T).toarray(), DISPLACED * sizes.sum(), 0
+    has_room = k > np.count_nonzero(group[is_old] >= 0)
     while len(live := np.unique(group[group >= 0])) > k:
         squares = products.diagonal()[live]
         losses = np.add.outer(squares**0.5, squares**0.5)
         losses -= np.sqrt(np.add.outer(squares, squares) + 2 * products[np.ix_(live, live)])
         losses *= np.where(np.logical_or.outer(named[live], named[live]), NAMED_COST, 1)
-        losses[np.tri(len(live), dtype=bool) | np.outer(spared[live], spared[live])] = np.inf
-        first, second = live[list(divmod(losses.argmin(), len(live)))]
-        group[group == second] = first
+        losses[np.tri(len(live), dtype=bool)] = np.inf
+        moved = np.minimum.outer(sizes[live], sizes[live]) * np.outer(is_old[live], is_old[live])
+        if is_old[live].sum() <= k and (has_room or displaced):
+            losses[moved > (0 if has_room else max(budget - displaced, 0))] = np.inf
+        pair = divmod(losses.argmin(), len(live))
+        first, second = live[list(pair)]
+        group[group == second], displaced = first, displaced + moved[pair]
         named[first] |= named[second]
+        sizes[first] += sizes[second]
         products[first] += products[second]
         products[:, first] += products[:, second]
     return group

@@ -119,9 +119,10 @@ def test_a_corpus_with_nothing_in_common_starts_afresh_with_new_ids(stories):
     assert kinds(second) == {0: "retired", 1: "retired", 2: "new", 3: "new"}
 
 
-def test_several_new_themes_in_one_night(stories):
+@pytest.mark.parametrize("k", [5, "auto"])
+def test_several_new_themes_in_one_night(stories, k):
     old = stories(1, "football", "elections")
-    second = night(old + stories(2, "floods", "baking", "chess"), night(old, k=2), k=5)
+    second = night(old + stories(2, "floods", "baking", "chess"), night(old, k=2), k=k)
     assert sorted(second.id_of.values()) == [0, 1, 2, 3, 4]
 
 
