@@ -19,8 +19,12 @@ from docclust_spark.spark.java import find_java
 
 _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(,\s*\d+)?\])?|local-cluster\[.+\]|yarn|(spark|k8s)://.+")
 _HIVE = ("spark.sql.catalogImplementation", "hive")
-# G1 never copies large arrays, which is all that the heap holds. The JVM does too little to repay its second compiler.
-_JVM_OPTIONS = "-XX:+UseG1GC -Xmn128m -XX:MetaspaceSize=256m -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+_JVM_OPTIONS = (
+    # The heap is a few large arrays. G1 never copies those, and need not scan for garbage until it is nearly full.
+    "-XX:+UseG1GC -Xmn32m -XX:InitialRAMPercentage=100 -XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80 "
+    "-XX:MetaspaceSize=256m -XX:-UsePerfData "
+    "-XX:TieredStopAtLevel=1"  # the JVM computes too little to repay its optimising compiler
+)
 _PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*?)\s*$", re.MULTILINE)
 
 
