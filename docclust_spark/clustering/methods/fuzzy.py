@@ -17,12 +17,15 @@ from docclust_spark.clustering.sums import GRID, Totals, unit_rows, with_values
 from docclust_spark.settings.clustering import ClusteringSettings
 
 STEPS = 2**16  # weights are whole numbers up to this, so that weighted sums are exact in any order
+TILE = 32  # clusters whose weighted sums are dense at one time
 NEGLIGIBLE = 1e-3  # a weight below this share of a document's largest counts as 0, which keeps the sums sparse
 
 
 @dataclass(frozen=True, eq=False)
 class Fuzzy(Centroids):
     fuzzifier: float = ClusteringSettings.fuzzifier
+
+    tolerance = 0.002  # every sweep adds up all documents again, so the last few moves are dear
 
     @classmethod
     def from_totals(cls, totals: Totals) -> Self:
@@ -47,7 +50,10 @@ class Fuzzy(Centroids):
             chosen[rows], best[rows] = assignment.cluster, assignment.similarity
             weights.append(self._weights(np.asarray(assignment.memberships)))
         whole = with_values(vectors.matrix, np.rint(vectors.matrix.data * GRID).astype(np.int64))
-        partial = {"weighted": vstack(weights).T.tocsr() @ whole, "won": np.bincount(chosen + 1, minlength=self.k + 1)}
+        by_cluster = vstack(weights).tocsc()
+        tiles = (whole.T @ by_cluster[:, at : at + TILE].toarray(order="C") for at in range(0, self.k, TILE))
+        weighted = vstack([csr_matrix(tile).T for tile in tiles], format="csr")
+        partial = {"weighted": weighted, "won": np.bincount(chosen + 1, minlength=self.k + 1)}
         return Choice(chosen, best, partial)
 
     def _weights(self, memberships: np.ndarray) -> csr_matrix:
