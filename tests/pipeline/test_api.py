@@ -62,3 +62,19 @@ def test_wrong_arguments_are_named(spark, tickets):
         docclust_spark.cluster(frame(spark, tickets(3), 1), text="story")
     with pytest.raises(UsageError, match="DataFrame or paths"):
         docclust_spark.cluster({"text": ["a"]})
+
+
+def test_automatic_k_reads_the_text_once(spark, tickets):
+    reads = spark.sparkContext.accumulator(0)
+
+    def counted(row):
+        reads.add(1)
+        return row
+
+    documents = spark.createDataFrame(frame(spark, tickets(45), 2).rdd.map(counted), "id string, text string")
+    with docclust_spark.cluster(documents) as result:
+        assert result.cluster_table["size"].to_pylist() == [15, 15, 15]
+        assert len(result.manifest["candidates"]) > 3
+        assert result.search("refund", top=1)[0].id in {record["id"] for record in tickets(45)[1::3]}
+        assert result.assign(frame(spark, tickets(3), 1)).select("cluster").distinct().count() == 3
+    assert reads.value == 45
