@@ -10,6 +10,7 @@ import pyarrow as pa
 from docclust_spark.errors import UsageError
 from docclust_spark.reading.collector import Collector
 from docclust_spark.reading.columns import kept_types, partition_type, path_fields
+from docclust_spark.reading.decoding import is_encoding
 from docclust_spark.reading.fields import find, named, settled, wanted_roles
 from docclust_spark.reading.files import Part, members
 from docclust_spark.reading.formats import FORMATS, reader
@@ -19,16 +20,15 @@ from docclust_spark.reading.tally import Tally
 from docclust_spark.reading.unpacking import Member
 from docclust_spark.settings.reading import ReadingSettings
 from docclust_spark.storage.credentials import refuse_credentials
-from docclust_spark.storage.folder import scheme_of
+from docclust_spark.storage.folder import on_a_cluster, scheme_of
 from docclust_spark.storage.table_roots import is_table
 
 _SAMPLE = 200  # records
-_ON_A_CLUSTER = ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")
 
 
 def is_plain_local(given: str, elsewhere: bool = False) -> bool:
     """Whether an input is local files. `elsewhere` says that Spark's default filesystem may be another."""
-    elsewhere = elsewhere or any(name in os.environ for name in _ON_A_CLUSTER)
+    elsewhere = elsewhere or on_a_cluster()
     if elsewhere and not scheme_of(given) and not os.path.exists(given):
         return False
     return scheme_of(given) in ("", "file") and not is_table(given)
@@ -49,10 +49,8 @@ def check_inputs(inputs: Sequence[str], settings: ReadingSettings, elsewhere: bo
 def check_settings(settings: ReadingSettings) -> None:
     if settings.format and settings.format not in FORMATS:
         raise UsageError(f"Unknown format {settings.format!r}. Choose from: {', '.join(sorted(FORMATS))}.")
-    try:
-        b"a".decode(settings.encoding or "ascii", "replace")
-    except (LookupError, ValueError):
-        raise UsageError(f"Unknown encoding {settings.encoding!r}. Try utf-8, utf-16 or windows-1252.") from None
+    if settings.encoding and not is_encoding(settings.encoding):
+        raise UsageError(f"Unknown encoding {settings.encoding!r}. Try utf-8, utf-16 or windows-1252.")
 
 
 def _check_fields(files: Sequence[File], settings: ReadingSettings) -> None:

@@ -26,16 +26,28 @@ def detect(data: bytes) -> str | None:
 
     if b"\0" not in data:  # the library weighs only the start of what it gets, so leave out lines that tell nothing
         data = b"".join(islice((line for line in data.splitlines(keepends=True) if not line.isascii()), 50))
+        data = _without_stray_bytes(data)
     return chardet.detect(data, max_bytes=len(data), include_encodings=_CANDIDATES, compat_names=False)["encoding"]
+
+
+def _without_stray_bytes(sample: bytes) -> bytes:
+    """One would rule UTF-8 out. In any other encoding, the bytes that fit UTF-8 by chance are the few."""
+    text = sample.decode(errors="ignore")
+    valid, beyond_ascii = text.encode(), len(text) - len(text.encode("ascii", "ignore"))
+    return valid if len(sample) - len(valid) <= beyond_ascii else sample
+
+
+def is_encoding(label: str) -> bool:
+    try:
+        b"a".decode(label, "replace")
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 def declared(label: str | None) -> str | None:
     """The codec for a charset that a document names in ASCII; None if there is no such codec."""
-    if not label:
-        return None
-    try:
-        b"a".decode(label, "replace")
-    except (LookupError, ValueError):
+    if not label or not is_encoding(label):
         return None
     name = codecs.lookup(label).name
     return _MEANT.get(name, name)

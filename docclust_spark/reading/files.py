@@ -12,7 +12,7 @@ from docclust_spark.reading.collector import Collector
 from docclust_spark.reading.fields import settled, wanted_roles
 from docclust_spark.reading.formats import FORMATS, reader
 from docclust_spark.reading.listing import File
-from docclust_spark.reading.records import Reject, Roles
+from docclust_spark.reading.records import TRUNCATED, Reject, Roles
 from docclust_spark.reading.source import HEAD, Layout, Source
 from docclust_spark.reading.splitting import open_piece
 from docclust_spark.reading.unpacking import Member, failure, unpack
@@ -40,10 +40,15 @@ def read_parts(
     yield collector.flush()
 
 
+def source_of(file: File, size: int, settings: ReadingSettings, wanted: Roles) -> Source:
+    """For `size` bytes of a file, with no stream yet."""
+    return Source(file.name, io.BytesIO(), size, settings, wanted, settings.encoding)
+
+
 def members(part: Part, settings: ReadingSettings, wanted: Roles) -> Iterator[Member]:
     file = part.file
     size = (part.stop or file.size) - part.start
-    source = Source(file.name, io.BytesIO(), size, settings, wanted, settings.encoding)
+    source = source_of(file, size, settings, wanted)
     if file.verdict:
         yield Member(source, file.verdict)
         return
@@ -73,10 +78,20 @@ def read_member(member: Member, file: File, collector: Collector) -> Iterator[Ba
         return
     collector.tally.bytes += source.size
     folder = posixpath.dirname(file.path + source.name[len(file.name) :])
+    left = file.size if source.layout else source.size
+
+    def charged(reject: Reject) -> Reject:
+        """Readers count unpacked characters, but a file cannot lose more than its stored size."""
+        nonlocal left
+        unread = left if reject.reason == TRUNCATED else min(left, reject.unread)
+        left -= unread
+        return reject._replace(unread=unread)
+
     try:
         wanted, items = source.wanted, reader(kind).read(source)
         if FORMATS[kind].fields and not source.layout:
             wanted, items = settled(items, wanted)
+        items = (charged(item) if isinstance(item, Reject) else item for item in items)
         yield from collector.add(source.name, folder, wanted, items)
     except Exception as error:  # each library has its own errors for damaged input
-        collector.reject(source.name, failure(error, source.size))
+        collector.reject(source.name, charged(failure(error, source.size)))

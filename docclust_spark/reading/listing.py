@@ -12,7 +12,7 @@ from docclust_spark.errors import UsageError
 from docclust_spark.reading.names import hidden, is_marker, unwanted
 from docclust_spark.reading.records import Reject
 from docclust_spark.storage.contents import MANIFEST, is_scratch, own_files
-from docclust_spark.storage.folder import Folder, open_folder
+from docclust_spark.storage.folder import Folder, local_path, open_folder
 from docclust_spark.storage.table_roots import table_format, table_root
 
 FOLDER = -1  # in place of a size
@@ -36,7 +36,7 @@ class Tree:
     """The local filesystem. A subclass stands for the others."""
 
     def locate(self, given: str) -> str:
-        return os.path.abspath(os.path.expanduser(re.sub("(?i)^file:(//(localhost)?)?(?=/)", "", given)))
+        return os.path.abspath(local_path(given))
 
     def folder(self, path: str) -> Folder:
         return open_folder(path)

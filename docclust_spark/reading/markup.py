@@ -12,10 +12,11 @@ from docclust_spark.reading.records import TOO_DEEP, Unreadable
 Element: TypeAlias = etree._Element
 
 _INLINE = re.compile(
-    "a|abbr|acronym|b|bdi|bdo|big|cite|code|data|del|dfn|em|font|i|ins|kbd|mark|nobr|q|rb|ruby|s|samp|small|span|strike"
-    "|strong|sub|sup|time|tt|u|var|wbr|bold|italic|sc|underline|monospace|emphasis|emph|hi|inf|subscript|superscript"
-    "|named-content|styled-content|mi|mn|mo|mrow|msub|msup|msubsup"
+    "abbr|acronym|b|bdi|bdo|big|del|dfn|em|font|i|ins|kbd|mark|nobr|rb|ruby|samp|small|span|strike|strong|sub|sup|tt|u"
+    "|var|wbr|bold|italic|sc|underline|monospace|emphasis|emph|hi|inf|subscript|superscript|named-content"
+    "|styled-content|mi|mn|mo|mrow|msub|msup|msubsup"
 )
+_HTML_INLINE = re.compile("a|q|s|time|data|code|cite")  # in XML they may be an answer, a question, a sentence
 _BLOCK = re.compile(
     r"p|para|paragraph|div|section|sec|title|head|h\d|li|item|list|list-item|td|th|tr|entry|cell|row|table|br|lb|l|line"
     "|note|fn|footnote|caption|label|blockquote|pre|body|dateline"
@@ -26,7 +27,7 @@ _FURNITURE = re.compile(
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _PAGE_END = re.compile(r"</(?:body|html)\s*>", re.I)  # browsers show what follows, and libxml2 drops it
-_ESCAPED_HTML = re.compile(r"<(p|div|html)[\s>].*</\1>", re.S)
+_ESCAPED_HTML = re.compile(r"<(p|div|html|blockquote|pre|[ou]l|h[1-6]|table)[\s>].*</\1>", re.S)
 _BREAK = "\0"  # no parser lets it through
 
 
@@ -81,7 +82,7 @@ def _text(root: Element, gap_of: Callable[[Element], str | None]) -> str:
 @lru_cache(maxsize=4096)
 def _kind(tag: str) -> str:
     name = local_name(tag).lower()
-    kinds = {"inline": _INLINE, "block": _BLOCK, "unseen": _UNSEEN}
+    kinds = {"inline": _INLINE, "html inline": _HTML_INLINE, "block": _BLOCK, "unseen": _UNSEEN}
     return next((kind for kind, names in kinds.items() if names.fullmatch(name)), name)
 
 
@@ -92,7 +93,7 @@ def _xml_gap(element: Element) -> str | None:
     if local_name(element.tag) in ("script", "style"):
         return None
     # An unknown element is part of the sentence, perhaps of a word, if it holds text and text adjoins it.
-    if _kind(element.getparent().tag) == "inline" and len(element.getparent()) == 1:
+    if _kind(element.getparent().tag) in ("inline", "html inline") and len(element.getparent()) == 1:
         return ""
     previous = element.getprevious()
     before = element.getparent().text if previous is None else previous.tail
@@ -110,7 +111,7 @@ def _html_gap(element: Element) -> str | None:
         holds_content = kind in ("main", "article") or next(element.iter("main", "article", "h1"), None) is not None
         if element.tag != "body" and not holds_content:  # a tag left open, or a class that only sounds like it
             return None
-    return "" if kind == "inline" else _BREAK
+    return "" if kind in ("inline", "html inline") else _BREAK
 
 
 @lru_cache(maxsize=4096)

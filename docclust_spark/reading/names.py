@@ -5,7 +5,9 @@ import re
 from docclust_spark.reading.records import Reject
 
 _MARKER = re.compile(r"(?:^|/)(?:_SUCCESS|_(?:common_)?metadata|_(?:started|committed)_\w+|\.[^/]+\.crc)$")
-_HIDDEN = re.compile(r"(?:^|/)(?:\.[^./]|~\$|(?:__MACOSX|_temporary|_spark_metadata|Thumbs\.db|desktop\.ini)(?:/|$))")
+_HIDDEN = re.compile(
+    r"(?:^|/)(?:\.[^./]|~\$|(?:__MACOSX|_temporary|_spark_metadata|Thumbs\.db|desktop\.ini)(?:/|$))|\._COPYING_$"
+)
 _NOT_DOCUMENTS = """.png .jpg .jpeg .gif .bmp .ico .svg .webp .avif .tif .tiff .heic .mp3 .mp4 .m4a .wav .ogg .mov .avi
 .webm .js .mjs .css .map .download .woff .woff2 .ttf .otf .eot .dtd .xsd .xsl .xslt .ent .exe .dll .so .pyc .class .jar
 .crc .md5 .sha1 .sha256 .cdx .msf .lnk"""
@@ -28,6 +30,12 @@ def is_packed(name: str) -> bool:
 def is_marker(name: str) -> bool:
     """Hadoop's bookkeeping, which is not even listed as skipped."""
     return bool(_MARKER.search(name))
+
+
+def visible_to_spark(path: str) -> bool:
+    """Spark's readers pass over other files in silence, even when given them by name."""
+    name = path.rpartition("/")[2]
+    return not name.startswith(("_", ".")) and not name.endswith("._COPYING_")
 
 
 def hidden(name: str) -> Reject | None:

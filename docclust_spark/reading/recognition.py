@@ -11,6 +11,7 @@ from docclust_spark.reading.source import HEAD, Source, stream_of
 _UNSUPPORTED = re.compile(r"\.(?:doc|xls|pptx?|od[tsp]|rtf|epub|msg|pst|7z|rar|avro)")
 _CONTROLS = bytes([*range(8), *range(14, 27)])
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # today's formats are wrapped in it when they have a password
 _UTF8_MARK = b"\xef\xbb\xbf"
 
 
@@ -22,6 +23,8 @@ def recognise(source: Source) -> str | Reject:
         return Reject(None, "empty file", skipped=True)
     if found := signatures(True).match(source.head):
         return str(found.lastgroup)
+    if claimed in ("docx", "xlsx") and source.head.startswith(_OLD_OFFICE):
+        return Reject(None, "encrypted", f"or else in the format of Office 97; save it as {claimed} with no password")
     if claimed and FORMATS[claimed].binary:
         return claimed
     if _UNSUPPORTED.fullmatch(suffix) and not forced:

@@ -9,6 +9,7 @@ from docclust_spark.reading import limits
 NO_TEXT_FIELD = "no text field"
 TOO_LARGE = "too large"
 TOO_DEEP = "nested too deeply"
+TRUNCATED = "truncated"  # the whole file then counts as unread
 
 
 class Roles(NamedTuple):
@@ -18,6 +19,9 @@ class Roles(NamedTuple):
     title: str | None = None
     text: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+
+
+TITLE_AND_TEXT = Roles(title="title", text=("text",))
 
 
 class Record(NamedTuple):

@@ -14,8 +14,11 @@ _TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.I)
 _POSITION = re.compile(r"\d+|_c\d+")
 
 
-def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Record | Reject]:
-    """Positions count the rows of data, so that a title or an empty row changes no id."""
+def records_of(rows: Iterator[list[str] | Reject], wanted: Roles, ragged: bool = False) -> Iterator[Record | Reject]:
+    """Positions count the rows of data, so that a title or an empty row changes no id.
+
+    A workbook is `ragged`: a row ends at its last stored cell, and no cell can slip into another column.
+    """
     rows = (row for row in rows if isinstance(row, Reject) or any(map(str.strip, row)))
     start = list(islice(rows, _SAMPLE))
     sample = [row for row in start if not isinstance(row, Reject)]
@@ -39,7 +42,7 @@ def records_of(rows: Iterator[list[str] | Reject], wanted: Roles) -> Iterator[Re
             yield row._replace(position=position)
         elif _TOTAL.fullmatch(row[0]) and least > 1 and not any(map(str.strip, row[least - 1 : least])):
             yield Reject(position, "not a document", "a row of totals", skipped=True)
-        elif len(row) < least or (len(row) > len(names) and _width(row) > len(names)):
+        elif not ragged and (len(row) < least or (len(row) > len(names) and _width(row) > len(names))):
             detail = f"{len(row)} cells where {len(names)} are expected; is a separator in the text not quoted?"
             yield Reject(position, "wrong number of cells", detail)
         else:
@@ -55,34 +58,41 @@ def _filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
+def _span(row: list[str]) -> int:
+    """How many columns a row would head. Those of an index come first, under blank cells."""
+    blank, filled = next(i for i, cell in enumerate(row) if cell.strip()), _filled(row)
+    return filled + blank if blank <= filled else filled
+
+
 def _is_usual(cell: str) -> bool:
     return fold(cell) in ("id", *TITLES)
 
 
 def _find_header(sample: list[list[str]], wanted: Roles) -> list[str] | None:
-    usual_width = Counter(map(_filled, sample)).most_common(1)[0][0]
+    usual_width = Counter(map(_span, sample)).most_common(1)[0][0]
     names = [name for name in named(wanted) if not _POSITION.fullmatch(name)]
-    table = [row for row in sample if _filled(row) >= min(usual_width, 2)]
+    table = [row for row in sample if _span(row) >= min(usual_width, 2)]
     for i, row in enumerate(table[:20]):
         cells = [cell.strip() for cell in row if len(cell) < 300]
         cells = [cell for cell in cells if "." not in cell or cell in names or " " not in cell]
         # A cell of data may say "text" too. A late header is wider than what is above it, or has two usual names.
-        plausible = all(_filled(above) < _filled(row) for above in table[:i]) or any(map(_is_usual, cells))
-        if plausible and text_fields(cells, Roles(text=wanted.text if names else ())):
+        widest = all(_span(above) < _span(row) or _filled(above) == 1 < _filled(row) for above in table[:i])
+        if (widest or any(map(_is_usual, cells))) and text_fields(cells, Roles(text=wanted.text if names else ())):
             return row
-    table = [row for row in table if _filled(row) >= usual_width]
+    table = [row for row in table if (_width if any(map(_is_usual, row)) else _span)(row) >= usual_width]
     first = table[0]
     if any(map(_is_usual, first)) or any(find(name, first) for name in names):
         return first
     # A column of numbers shows whether the first row is like the others.
     columns = [column for column in zip(*table, strict=False) if len(column) > 1]
     numeric = [column for column in columns if all(_NUMBER.fullmatch(cell.strip()) for cell in column[1:])]
+    prose = any(len(cell.split()) > 3 for cell in first)
     if numeric:
-        return None if all(_NUMBER.fullmatch(column[0].strip()) for column in numeric) else first
+        tops = [column[0].strip() for column in numeric]
+        return None if all(_NUMBER.fullmatch(top) or (prose and not top) for top in tops) else first
     by_position = any(_POSITION.fullmatch(name) for name in named(wanted))
     repeated = any(column[0] in column[1:] for column in columns if column[0].strip())
-    sentence = len(first) == 1 and len(first[0].split()) > 3
-    return None if by_position or repeated or sentence else first
+    return None if by_position or repeated or (prose and len(first) == 1) else first
 
 
 def _names(header: list[str], width: int, wanted: Roles) -> list[str]:

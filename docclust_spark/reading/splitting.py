@@ -14,7 +14,6 @@ from typing import IO
 from docclust_spark.reading.fields import settled
 from docclust_spark.reading.formats import FORMATS, reader
 from docclust_spark.reading.limits import MB
-from docclust_spark.reading.records import Unreadable
 from docclust_spark.reading.source import HEAD, Layout, Source, stream_of
 from docclust_spark.reading.unpacking import Member
 
@@ -26,14 +25,14 @@ def layout_of(member: Member) -> Layout | None:
     source, kind = member
     if not isinstance(kind, str) or not FORMATS[kind].splits or source.narrowed:
         return None
-    sample = source.stream.read(SAMPLE)
     try:
+        sample = source.stream.read(SAMPLE)
         layout: Layout | None = reader(kind).layout(replace(source, stream=io.BytesIO(sample)))
         if layout is None or layout.separator not in sample:
             return None
         items = reader(kind).read(replace(source, stream=io.BytesIO(sample), layout=layout, last=False))
         return replace(layout, wanted=settled(items, source.wanted)[0])
-    except Unreadable:  # the task that reads it will say why
+    except Exception:  # each library has its own errors for damage; the task that reads it will say why
         return None
 
 

@@ -53,13 +53,14 @@ class Tally:
     def check(self, settings: ReadingSettings) -> None:
         """Raise if a named field is nowhere, or too much could not be read."""
         share, records = settings.max_rejected, self.documents + self.rejected
+        unread = min(self.unread_bytes, self.bytes)  # the pieces of a file count their losses apart
         if self.misnamed_bytes > share * self.bytes:
             raise UsageError(self.worst[1])
         self.check_fields(settings)
         if self.rejected > max(_FEW_RECORDS, share * records):
             loss = f"{self.rejected:,} of {records:,} records were rejected"
-        elif self.unread_bytes > share * self.bytes:
-            loss = f"{self.unread_bytes / self.bytes:.0%} of the input's bytes could not be read"
+        elif unread > share * self.bytes:
+            loss = f"{unread / self.bytes:.0%} of the input's bytes could not be read"
         else:
             return
         raise DocclustError(f"{loss}, over the {share * 100:g}% that --max-rejected allows. For one, {self.worst[1]}")

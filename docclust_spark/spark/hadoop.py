@@ -41,6 +41,10 @@ def _plain_errors(url: str) -> Iterator[None]:
         raise DocclustError(f"Cannot use {url}: {kind.rpartition('.')[2]}: {reason}") from None
 
 
+def _size(status: Any) -> int | None:
+    return None if status.isDirectory() else status.getLen()
+
+
 class HadoopFolder(Folder):
     def __init__(self, url: str, fs: Any, jvm: Any) -> None:
         self.url, self._fs, self._jvm = url, fs, jvm
@@ -54,8 +58,11 @@ class HadoopFolder(Folder):
             fs = location.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
             return cls(fs.makeQualified(location).toString().removesuffix("/"), fs, spark._jvm)
 
-    def _at(self, url: str) -> Self:
+    def at(self, url: str) -> Self:
+        """Another path on the same filesystem."""
         return type(self)(url, self._fs, self._jvm)
+
+    _at = at
 
     @property
     def _path(self) -> Any:
@@ -68,6 +75,16 @@ class HadoopFolder(Folder):
     def is_dir(self) -> bool:
         with _plain_errors(self.url):
             return self._fs.isDirectory(self._path)
+
+    def size(self) -> int | None:
+        """None for a folder."""
+        with _plain_errors(self.url):
+            return _size(self._fs.getFileStatus(self._path))
+
+    def sizes(self) -> dict[str, int | None]:
+        """The size of each entry, by name."""
+        with _plain_errors(self.url):
+            return {status.getPath().getName(): _size(status) for status in self._fs.listStatus(self._path)}
 
     def list(self) -> Sequence[str]:
         if not self.is_dir():

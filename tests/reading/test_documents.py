@@ -2,10 +2,13 @@
 
 import gzip
 import io
+import zipfile
 from email.message import EmailMessage
 
 import docx
 import pytest
+
+from docclust_spark.reading import limits
 
 
 def test_text_by_file_and_by_line(read):
@@ -35,6 +38,8 @@ def test_prose_is_not_taken_for_another_format(read, text):
         ("Die Tür ist kaputt, und die Größe stimmt nicht.", "cp1252"),
         ("Принтер не работает с утра.", "cp1251"),
         ("プリンターが動きません。", "cp932"),
+        ("打印机从早上开始就不能工作了，请尽快派人来修理。", "gb18030"),
+        ("เครื่องพิมพ์ไม่ทำงานตั้งแต่เช้า กรุณาส่งช่างมาซ่อม", "cp874"),
         ("Tür auf", "utf-16"),
         ("plain words here", "utf-16-le"),
     ],
@@ -171,3 +176,38 @@ def test_docx_joins_runs_and_parts_cells(read):
         cell.text = word
     document.save(out)
     assert read("letter", out.getvalue()).triples == [("letter", None, "Hello\tthere\none\ntwo")]
+
+
+def test_word_files_with_macros_a_password_or_too_much_text(read, monkeypatch):
+    document, out, macros = docx.Document(), io.BytesIO(), io.BytesIO()
+    document.add_paragraph("x" * 200_000)
+    document.save(out)
+    plain = b"openxmlformats-officedocument.wordprocessingml.document.main"
+    with zipfile.ZipFile(out) as original, zipfile.ZipFile(macros, "w") as copy:
+        for name in original.namelist():
+            copy.writestr(name, original.read(name).replace(plain, b"ms-word.document.macroEnabled.main"))
+    assert read("a.docm", macros.getvalue())["text"] == ["x" * 200_000]
+    for name in ("a.docx", "a.xlsx"):
+        assert read(name, b"\xd0\xcf\x11\xe0" + bytes(99)).reasons == {name: "encrypted"}
+    monkeypatch.setattr(limits, "DOCUMENT", 100_000)
+    assert read("a.docx", out.getvalue()).reasons == {"a.docx": "too large"}
+
+
+def test_a_stray_byte_does_not_garble_utf8(read):
+    found = read("a.txt", b"bad \x92 byte\n" + "Grüße\ncafé\n".encode(), format="lines")
+    assert (found["text"], found.reasons) == (["Grüße", "café"], {"a.txt#1": "wrong encoding"})
+    assert read("a.txt", "Grüße ".encode() + b"\xff!")["text"] == ["Grüße \ufffd!"]
+
+
+@pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
+@pytest.mark.parametrize("line", ["From \r\n", "From - \n"])
+def test_bare_from_lines_part_messages(read, name, line):
+    assert read(name, f"{line}Subject: s\n\none\n\n{line}Subject: t\n\ntwo\n")["text"] == ["one", "two"]
+
+
+def test_a_crawlers_log_is_skipped_and_a_cut_archive_counts_whole(read):
+    page = warc_record("resource", "a", b"words", "text/plain")
+    found = read("a.warc", page + page.replace(b"http://a", b"<metadata://wget/wget.log>"))
+    assert (found["id"], found.tally.skipped) == (["http://a"], 1)
+    tally = read("a.warc", (page * 50)[:-6]).tally
+    assert tally.unread_bytes == tally.bytes

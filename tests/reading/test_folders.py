@@ -183,3 +183,14 @@ def test_a_missing_library_is_named(read, monkeypatch):
 def test_unknown_formats_and_encodings(read, setting):
     with pytest.raises(UsageError, match="Unknown"):
         read("a.txt", "a", **setting)
+
+
+def test_a_compressed_file_loses_no_more_than_its_size(read):
+    tally = read("a.csv.gz", gzip.compress(b'id,text\n1,a\n2,"open\n' + b"3,swallowed\n" * 999)).tally
+    assert tally.unread_bytes == tally.bytes
+    tally.check(Settings(max_rejected=1))
+
+
+def test_a_file_that_hadoop_is_still_copying_is_skipped(folder_of, read_paths):
+    found = read_paths(folder_of({"a.txt": "a", "b.txt._COPYING_": "half"}))
+    assert (found["text"], found.reasons) == (["a"], {"b.txt._COPYING_": "hidden or temporary"})

@@ -12,9 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from docclust_spark.errors import DocclustError
 from docclust_spark.reading.files import read_parts
 from docclust_spark.reading.listing import Tree, list_files
 from docclust_spark.reading.planning import cut, share
+from docclust_spark.reading.records import Roles
+from docclust_spark.reading.source import Source
+from docclust_spark.reading.splitting import layout_of
+from docclust_spark.reading.unpacking import unpack
 from docclust_spark.settings import Settings
 
 PARTS = ["a", "word", "é", "мир", "語", "😀", " ", "&", "<", ">", '"', ",", "]]", "</doc>", "<doc>", "\\", "\u2028"]
@@ -123,3 +128,19 @@ def test_damage_touches_one_record_or_shows_as_a_reject(in_pieces, name, place, 
     assert found.tally.rejected or len(set(found["text"]) & set(texts)) >= len(texts) - 1
     assert found.tally.rejected or len(found.documents) >= len(texts)
     assert in_pieces(name, content, 100)[0]["id"] == found["id"]
+
+
+@pytest.mark.parametrize("piece", [100, 1 << 30])
+@pytest.mark.parametrize(("name", "lost"), [("a.xml", 6), ("a.xml", 15), ("rootless.xml", 3), ("rootless.xml", 9)])
+def test_truncated_xml_counts_whole_at_any_split(in_pieces, name, lost, piece):
+    content = SPLITTABLE[name](["some words"] * 200)[:-lost]
+    tally = in_pieces(name, content, piece)[0].tally
+    assert tally.unread_bytes == len(content)
+    with pytest.raises(DocclustError, match=r"100% of the input's bytes.*truncated"):
+        tally.check(Settings())
+
+
+def test_a_damaged_start_gives_no_layout():
+    content = gzip.compress(as_jsonl(map(str, range(30_000))))[:-100]
+    member = next(unpack(Source("a.jsonl.gz", io.BytesIO(content), len(content), Settings(), Roles())))
+    assert (member.format, layout_of(member)) == ("jsonl", None)

@@ -207,3 +207,48 @@ def test_a_kept_field_whose_types_disagree_becomes_text(tmp_path, read_paths):
     (tmp_path / "c.csv").write_text("text,n\nd,many\n")
     found = read_paths(tmp_path, keep=("n",))
     assert (found["text"], found["n"]) == (["a", "b\n\nc", "d"], ["1", None, "many"])
+
+
+def test_a_workbooks_rows_may_end_early_or_late(read):
+    rows = [["id", "description", "resolution"], [1, "open"], [2, "done", "fixed"], [3, "a", "b", "a note"]]
+    found = read("a.xlsx", as_xlsx(One=rows), text=("description", "resolution"))
+    assert (found["text"], found.rejects) == (["open", "done\n\nfixed", "a\n\nb"], [])
+
+
+@pytest.mark.parametrize("title", ["", "Report\n", ",Report\n", "Exported,today\n"])
+def test_a_header_may_have_a_blank_cell(read, title):
+    row = "0,7,T,four words or more\n"
+    for header in (",id,title,description", "id,,title,description"):
+        with pytest.raises(UsageError, match=r"Fields seen: .*title, description"):
+            read("a.csv", f"{title}{header}\n{row * 5}")
+    with pytest.raises(UsageError, match="Fields seen: 1, message, type"):
+        read("a.csv", f"{title},message,type\n0,hi,text\n1,look,photo\n2,bye,text\n")
+    assert read("a.csv", f"{title},n,text\n0,5,a\n1,6,b\n2,7,c\n")["text"] == ["a", "b", "c"]
+
+
+def test_a_blank_cell_makes_no_header_of_data_or_of_a_title(read):
+    assert read("a.csv", ",text\n0,a\n1,b\n")["text"] == ["a", "b"]
+    assert read("a.csv", "Report,,May\nn,kind,text\n1,x,a\n2,y,b\n")["text"] == ["a", "b"]
+    assert len(read("a.csv", ",four words or more\n1,and four more words\n2,and the last ones\n").documents) == 3
+
+
+def test_a_documents_own_lists_are_not_the_records(read):
+    post = {"text": "post", "comments": [{"text": "c"}]}
+    assert read("a.json", json.dumps({"a": post, "b": post})).triples == [("a", None, "post"), ("b", None, "post")]
+    assert read("a.json", json.dumps({"ticket": {"id": 1} | post})).triples == [("1", None, "post")]
+    assert read("a.json", json.dumps({"a": {"items": [post]}, "b": {"items": [post]}}))["text"] == ["post"] * 2
+    paper = json.dumps({"id": 1, "title": "T", "abstract": "words", "authors": [{"name": "A"}]})
+    with pytest.raises(UsageError, match="Fields seen: id, title, abstract"):
+        read("a.json", paper)
+    assert read("a.json", paper, text=("abstract",)).triples == [("1", "T", "words")]
+    assert read("a.json", json.dumps({"data": [{"id": 1, "review": "good"}]})).triples == [("1", None, "good")]
+
+
+def test_a_large_json_object_reads_as_a_small_one_or_is_refused(read, monkeypatch):
+    keyed = json.dumps({f"k{i}": {"title": "T"} | ({"text": "words " * 200} if i % 9 else {}) for i in range(5000)})
+    expected = read("a.json", keyed).triples
+    monkeypatch.setattr(limits, "DOCUMENT", 10_000)
+    assert read("a.json", keyed).triples == expected
+    assert expected[0] == ("k0", "T", None)
+    found = read("a.json", json.dumps({"text": dict.fromkeys(range(5000), "words " * 200)}))
+    assert (found.reasons, found.tally.unread_bytes) == ({"a.json": "too large"}, found.tally.bytes)

@@ -188,3 +188,37 @@ def test_limits_on_entities_nesting_and_size(read, monkeypatch):
     for size in (2000, 9_000_000):
         found = read("a.xml", f"<all>{docs('a', 'x' * size, 'b')}</all>")
         assert (found["text"], found.reasons) == (["a", "b"], {"a.xml#2": "too large"})
+
+
+def test_named_fields_may_hold_paragraphs(read):
+    xml = "<all>" + "<t><id>2</id><name><p>N</p></name><description><p>x</p></description></t>" * 2 + "</all>"
+    assert read("a.xml", xml, text=("description",)).triples == [("2", None, "x")] * 2
+    found = read("a.xml", xml, title="name", keep=("description",))
+    assert (found.triples, found["description"]) == ([("2", "N", "x")] * 2, ["x"] * 2)
+
+
+def test_a_flaw_may_come_before_the_first_prefix(read):
+    xml = "<all xmlns:dc='urn:d'><item><title>R&D</title><dc:creator>Z</dc:creator><text>x</text></item></all>"
+    assert read("a.xml", xml).triples == [("a.xml#1", "R&D", "x")]
+
+
+@pytest.mark.parametrize("template", ["{{ndash}}", "{{a|{{b}}}}"])
+def test_a_wiki_template_parts_words(read, template):
+    xml = f"<mediawiki><page><revision><text>London{template}Paris</text></revision></page></mediawiki>"
+    assert read("a.xml", xml)["text"] == ["London Paris"]
+
+
+def test_names_that_html_has_too_are_inline_only_within_a_sentence(read):
+    xml = docs("<q>How</q><a>Click</a>", "<s>One</s><s>Two</s>", "see <a>this</a>, or <code>x</code>s")
+    assert read("a.xml", f"<all>{xml}</all>")["text"] == ["How\nClick", "One\nTwo", "see this, or xs"]
+
+
+def test_html_in_an_attribute_loses_its_tags(read):
+    rows = '<row Body="&lt;p&gt;a&lt;/p&gt;"/><row Body="&lt;pre&gt;b&lt;/pre&gt;&lt;p&gt;c&lt;/p&gt;"/>'
+    assert read("a.xml", f"<posts>{rows}</posts>")["text"] == ["a", "b\nc"]
+
+
+@pytest.mark.parametrize("xml", [f"<all>{docs('a', 'b')}<doc><text>c</all>", f"<about/>{docs('a', 'b')}"])
+def test_a_complete_file_is_not_taken_for_truncated(read, xml):
+    found = read("a.xml", xml)
+    assert (found["text"], found.tally.unread_bytes) == (["a", "b"], 0)

@@ -31,7 +31,7 @@ FORMATS = {
     "docx": Format(".docx .docm", binary=True),
     "xlsx": Format(".xlsx .xlsm", binary=True, fields=True),
     "warc": Format(".warc .wet", rb"WARC/\d\.\d+\r?\n", binary=True),
-    "mbox": Format(".mbox .mbx", rb"\s*From [^\n]*\d:\d\d[^\n]*\n[!-9;-~]+:"),
+    "mbox": Format(".mbox .mbx", rb"\s*From (?:[^\n]*\d:\d\d[^\n]*|-? ?\r?)\n[!-9;-~]+:"),
     "mail": Format(".eml .mht .mhtml", _MAIL, trusted=True),
     "html": Format(".html .htm .xhtml .shtml", _HTML),
     "xml": Format(".xml .sgm .sgml .trec .nxml .rss .rdf .atom", _XML, fields=True, splits=True),

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from docclust_spark.reading.decoding import declared, decode
 from docclust_spark.reading.markup import html_text, parse_html
-from docclust_spark.reading.records import Item, Record, Roles
+from docclust_spark.reading.records import TITLE_AND_TEXT, Item, Record
 from docclust_spark.reading.source import Source
-
-ROLES = Roles(title="title", text=("text",))
 
 _HTTP_HEADERS = re.compile(rb"\s*(?:HTTP/\d[\d.]* \d{3}.*?\r?\n\r?\n)+", re.S)
 _CHARSET = re.compile(rb"""charset\s*=\s*["']?\s*([\w:.-]+)""", re.I)
@@ -19,7 +17,7 @@ def read(source: Source) -> Iterator[Item]:
     data, encoding = source.whole(), source.encoding
     if headers := _HTTP_HEADERS.match(data):
         data, encoding = data[headers.end() :], encoding or charset_in(headers[0])
-    yield Record(None, page_fields(data, encoding), ROLES)
+    yield Record(None, page_fields(data, encoding), TITLE_AND_TEXT)
 
 
 def charset_in(headers: bytes) -> str | None:

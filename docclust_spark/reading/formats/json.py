@@ -2,19 +2,20 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
 from docclust_spark.reading import limits
-from docclust_spark.reading.fields import TITLES, fold, text_fields
-from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable, over_limit
+from docclust_spark.reading.objects import flatten, has_text, unwrap
+from docclust_spark.reading.records import TOO_LARGE, TRUNCATED, Item, Record, Reject, Roles, Unreadable, over_limit
 from docclust_spark.reading.source import Source
 
 # Numbers keep their spelling, since they may be ids. Raw tabs and line breaks in strings are let through.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _BETWEEN = re.compile(r"[\s,:]*")
 _NUMBER = re.compile(r"-?\d[\d.eE+-]*")
-_FIELD_DEPTH = 8
+_FEW = 1000  # entries of an object
 
 
 def read(source: Source) -> Iterator[Item]:
@@ -29,21 +30,6 @@ def record_of(position: int, value: Any) -> Item:
     if type(value) is str and not _NUMBER.fullmatch(value):
         return Record(position, {"text": value})
     return Reject(position, "not a JSON object")
-
-
-def flatten(value: dict[str, Any], depth: int = _FIELD_DEPTH) -> dict[str, Any]:
-    """Nested fields too, under dotted names. Those of a list's objects become lists."""
-    nested: dict[str, Any] = {}
-    for name, part in value.items() if depth else ():
-        if type(part) is dict:
-            nested.update((f"{name}.{key}", inner) for key, inner in flatten(part, depth - 1).items())
-        elif type(part) is list and part and type(part[0]) is dict:
-            lists: dict[str, list] = {}
-            for item in part:
-                for key, inner in flatten(item, depth - 1).items() if type(item) is dict else ():
-                    lists.setdefault(f"{name}.{key}", []).append(inner)
-            nested |= lists
-    return value | nested | value if nested else value
 
 
 class _Cursor:
@@ -80,7 +66,7 @@ class _Cursor:
         self.at += 1
         while (character := self.peek()) != closer:
             if not character:
-                raise Unreadable("truncated", f"the file ends before its closing {closer}")
+                raise Unreadable(TRUNCATED, f"the file ends before its closing {closer}")
             yield
         self.at += 1
 
@@ -96,79 +82,43 @@ class _Cursor:
 
 
 def _top_level(cursor: _Cursor, wanted: Roles) -> Iterator[Any]:
-    while cursor.peek():
-        yield from _records_at(cursor, wanted, top=True)
+    while first := cursor.peek():
+        if first == "[":
+            yield from _items(cursor)
+        elif (value := cursor.value()) is not ...:
+            yield from unwrap(value, wanted)
+        else:
+            records = _in_large_object(cursor, wanted)
+            if (record := next(records, None)) is None:
+                advice = "save it as an array of records or as JSON Lines"
+                raise Unreadable(TOO_LARGE, f"{over_limit().detail} for an object that wraps no records; {advice}")
+            yield record
+            yield from records
 
 
-def _records_at(cursor: _Cursor, wanted: Roles, top: bool = False) -> Iterator[Any]:
-    if cursor.peek() == "[":
-        for _ in cursor.inside("]"):
-            if (item := cursor.value()) is ...:
-                raise over_limit()
-            if top or isinstance(item, dict):
-                yield item
-    elif (value := cursor.value()) is not ...:
-        if top or _has_text(value, wanted):
-            yield from _unwrap(value, wanted)
-    elif cursor.peek() == "{":  # too large to be one record, so it wraps them
-        for _ in cursor.inside("}"):
-            cursor.value()  # the key
-            yield from _records_at(cursor, wanted)
-    else:
+def _items(cursor: _Cursor) -> Iterator[Any]:
+    for _ in cursor.inside("]"):
+        if (item := cursor.value()) is ...:
+            raise over_limit()
+        yield item
+
+
+def _in_large_object(cursor: _Cursor, wanted: Roles) -> Iterator[dict[str, Any]]:
+    """The records in a value that is too large to be one: in its arrays, or each under its id."""
+    if cursor.peek() != "{":
         raise over_limit()
-
-
-def _has_text(value: Any, wanted: Roles) -> bool:
-    return isinstance(value, dict) and bool(text_fields(flatten(value), wanted))
-
-
-def _unwrap(value: Any, wanted: Roles) -> list[Any]:
-    """The records in a top-level value, which may well be one itself."""
-    if not isinstance(value, dict):
-        return [value]
-    if rows := _table_rows(value):
-        return rows
-    lists = list(_lists_in(value))
-    inner = [item for items in lists if any(_has_text(item, wanted) for item in items) for item in items]
-    own = text_fields(value, wanted) or flatten(value).keys() & wanted.text
-    wrappers = [name for name in own if any(_lists_in({name: value.get(name)}))]
-    # A "content" that lists objects holds the records, unless they are the nameless blocks of a named document.
-    if own and not (inner and wrappers and (_is_named(inner[0]) or not _is_named(value))):
-        return [value]
-    if inner:
-        return inner
-    if all(isinstance(part, dict) for part in value.values()) and sum(_has_text(p, wanted) for p in value.values()) > 1:
-        return [{"id": key} | part for key, part in value.items()]
-    return max(lists, key=len) if lists and not _has_text(value, wanted) else [value]
-
-
-def _table_rows(value: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of a table that is stored by column, or as names and rows, as pandas and R write them."""
-    columns = list(value.values())
-    if isinstance(names := value.get("columns"), list) and all(isinstance(name, str) for name in names):
-        rows = value.get("data")
-        if isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-            return [dict(zip(names, row, strict=False)) for row in rows]
-    if columns and all(isinstance(column, dict) and all(map(str.isdigit, column)) for column in columns):
-        keys = dict.fromkeys(key for column in columns for key in column)
-        if not any(isinstance(cell, dict) for cell in columns[0].values()):
-            return [{name: column.get(key) for name, column in value.items()} for key in keys]
-    if all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns) and not any(map(_is_records, columns)):
-        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    return []
-
-
-def _is_named(value: Any) -> bool:
-    return isinstance(value, dict) and any(fold(name) in ("id", *TITLES) for name in value)
-
-
-def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
-
-
-def _lists_in(value: dict[str, Any]) -> Iterator[list[Any]]:
-    for part in value.values():
-        if isinstance(part, dict):
-            yield from _lists_in(part)
-        elif _is_records(part):
-            yield part
+    keyed = False
+    entries = deque[dict[str, Any]](maxlen=_FEW)  # until one has text, they may only describe the export
+    for _ in cursor.inside("}"):
+        key = cursor.value()
+        if cursor.peek() == "[":
+            yield from (item for item in _items(cursor) if isinstance(item, dict))
+        elif (part := cursor.value()) is ...:
+            yield from _in_large_object(cursor, wanted)
+        elif (text := has_text(part, wanted)) and (records := unwrap(part, wanted)) != [part]:
+            yield from records
+        elif text or (isinstance(part, dict) and len(part) < _FEW):
+            entries.append({"id": key} | part)
+            keyed = keyed or text
+            while keyed and entries:
+                yield entries.popleft()

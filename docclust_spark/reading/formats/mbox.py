@@ -10,7 +10,7 @@ from docclust_spark.reading.source import Source
 from docclust_spark.reading.unpacking import failure
 
 # A line of a body may begin with "From " too, but no header follows it and it holds no time.
-_FROM_LINE = re.compile(rb"\nFrom (?:[^\n]{0,300}\d:\d\d[^\n]{0,100}|\S{1,200} ?\r?)\n(?=[!-9;-~]{1,80}:)")
+_FROM_LINE = re.compile(rb"\nFrom (?:[^\n]{0,300}\d:\d\d[^\n]{0,100}|\S{0,200} ?\r?)\n(?=[!-9;-~]{1,80}:)")
 _LONGEST_MATCH = 512
 _ESCAPED = re.compile(rb"\n>(>*From )")
 

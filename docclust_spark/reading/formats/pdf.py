@@ -8,8 +8,7 @@ from typing import IO
 import pypdfium2
 
 from docclust_spark.reading import limits
-from docclust_spark.reading.formats.html import ROLES
-from docclust_spark.reading.records import Item, Record, Unreadable, over_limit
+from docclust_spark.reading.records import TITLE_AND_TEXT, Item, Record, Unreadable, over_limit
 from docclust_spark.reading.source import Source
 
 # What programs write when nobody gave a title. It would cluster documents by the program that made them.
@@ -17,7 +16,7 @@ _NO_TITLE = re.compile(r"untitled.*|\(?anonymous\)?|Microsoft \w+ - .*|(?:Word|P
 
 
 def read(source: Source) -> Iterator[Item]:
-    yield Record(None, pdf_fields(source.seekable()), ROLES)
+    yield Record(None, pdf_fields(source.seekable()), TITLE_AND_TEXT)
 
 
 def pdf_fields(content: bytes | IO[bytes]) -> dict[str, str | None]:

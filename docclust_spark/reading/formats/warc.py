@@ -9,7 +9,7 @@ from warcio.archiveiterator import ArchiveIterator
 from docclust_spark.reading import limits
 from docclust_spark.reading.decoding import decode
 from docclust_spark.reading.formats.html import charset_in, page_fields
-from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable, too_large
+from docclust_spark.reading.records import TRUNCATED, Item, Record, Reject, Roles, Unreadable, too_large
 from docclust_spark.reading.source import Source
 from docclust_spark.reading.unpacking import failure
 
@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Item]:
         while record.raw_stream.read(limits.MB):
             pass
         if record.raw_stream.tell() < record.length:
-            yield Reject(position, "truncated", "the file ends inside this record")
+            yield Reject(position, TRUNCATED, "the file ends inside this record")
         elif record.rec_type == "revisit":
             yield Reject(position, "not a document", "a revisit of an earlier page", skipped=True)
         elif item:
@@ -42,6 +42,8 @@ def read(source: Source) -> Iterator[Item]:
 def _item(position: int, record: Any, source: Source) -> Item:
     http, url = record.http_headers, record.rec_headers.get_header("WARC-Target-URI")
     kind = ((http.get_header("Content-Type") if http else record.content_type) or "text/html").lower()
+    if url and url.startswith("metadata:"):
+        return Reject(position, "not a document", f"the crawler's own file: {url}", skipped=True)
     if http and not http.get_statuscode().startswith("2"):
         return Reject(position, "not a document", f"HTTP status {http.get_statuscode()}: {url}", skipped=True)
     if not (_PAGE.match(kind) or kind.startswith(("text/plain", "application/pdf"))):

@@ -10,14 +10,12 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from docclust_spark.reading.fields import listed, text_fields
-from docclust_spark.reading.records import Item, Record, Reject, Roles, Unreadable
+from docclust_spark.reading.records import Item, Record, Reject, Roles
 from docclust_spark.reading.sheets import records_of
 from docclust_spark.reading.source import Source
 
 
 def read(source: Source) -> Iterator[Item]:
-    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Unreadable("encrypted", "or else in the format of Excel 97; save it as xlsx with no password")
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
     book = openpyxl.load_workbook(source.seekable(), read_only=True, data_only=True, keep_links=False)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -26,7 +24,7 @@ def read(source: Source) -> Iterator[Item]:
     if not chosen and visible:  # no column has a usual name, so the fullest sheet and its like are the documents
         fullest = max(visible, key=lambda sheet: sum(1 for _ in islice(_rows(sheet), 1000)))
         chosen = [sheet for sheet in visible if headers[sheet] == headers[fullest]]
-    items = (item for sheet in chosen for item in records_of(_rows(sheet), source.wanted))
+    items = (item for sheet in chosen for item in records_of(_rows(sheet), source.wanted, ragged=True))
     for position, item in enumerate(items, 1):
         yield item._replace(position=position)
     for sheet in book.worksheets:
@@ -36,7 +34,8 @@ def read(source: Source) -> Iterator[Item]:
 
 
 def _header(sheet: Any, wanted: Roles) -> tuple[str, ...]:
-    return next((tuple(item.fields) for item in records_of(_rows(sheet), wanted) if isinstance(item, Record)), ())
+    items = records_of(_rows(sheet), wanted, ragged=True)
+    return next((tuple(item.fields) for item in items if isinstance(item, Record)), ())
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:

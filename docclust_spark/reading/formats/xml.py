@@ -46,7 +46,7 @@ def layout(source: Source) -> Layout | None:
     start = next(source.blocks())
     structure = structure_of(start, source.settings.record, source.wanted)
     opening = Framer(structure).opening(start)
-    if not opening or not opening.isascii() or structure.tags == (structure.root,):
+    if not opening or not opening.isascii():
         return None
     return Layout("xml", opening.encode(), source.encoding, source.wanted, structure)
 

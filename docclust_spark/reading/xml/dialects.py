@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from docclust_spark.reading.fields import TEXTS, TITLES, fold, named
+from docclust_spark.reading.fields import TEXTS, TITLES, find, fold, named
 from docclust_spark.reading.markup import (
     Element,
     html_fragment_text,
@@ -27,7 +27,7 @@ _FEED_TEXTS: tuple[str, ...] = ("encoded", "content", "description", "summary", 
 
 def record_of(position: int, element: Element, dialect: str | None, wanted: Roles) -> Item:
     if dialect is None:
-        return Record(position, _flat_fields(element) or _own_fields(element))
+        return Record(position, _flat_fields(element) or _own_fields(element, wanted))
     fields = _fields(element, "", 1, {})
     if any(name != "folder" and name not in fields for name in named(wanted)):  # these vocabularies nest deeply
         fields = _fields(element, "", _DEPTH, {})
@@ -47,7 +47,7 @@ def _fields(element: Element, prefix: str, depth: int, fields: Fields) -> Fields
         if depth > 1 and (len(child) or child.keys()):
             _fields(child, name + ".", depth - 1 if len(child) and not _is_prose(name, child) else 1, fields)
     for key, value in element.items():
-        fields.setdefault(prefix + local_name(key), value)
+        fields.setdefault(prefix + local_name(key), leaf_text(value))
     return fields
 
 
@@ -70,23 +70,26 @@ def _flat_fields(element: Element) -> Fields | None:
     if len(fields) < len(element) or not any(map(_is_text_name, fields)):
         return None
     for key, value in element.items():
-        fields.setdefault(local_name(key), value)
+        fields.setdefault(local_name(key), leaf_text(value))
     return fields
 
 
-def _own_fields(element: Element) -> Fields:
+def _own_fields(element: Element, wanted: Roles) -> Fields:
     """With no field for it, the text is what stands directly in the record, or in its paragraphs."""
     fields = _fields(element, "", _DEPTH, {})
-    if any(map(_is_text_name, fields)):
+    if any(map(_is_text_name, fields)) or (wanted.text and all(find(name, fields) for name in wanted.text)):
         return fields
     loose = any((text or "").strip() for text in (element.text, *(child.tail for child in element)))
     if loose or any(name.rpartition(".")[2].lower() in ("p", "para", "paragraph") for name in fields):
+        own = {name: find(name, fields) for name in named(wanted)}
+        apart = [own[name] for name in (wanted.id, wanted.title, *wanted.text) if name]
         for child in list(element):
             name = local_name(child.tag)
-            if fold(name) in ("id", "docno", *TITLES) or (not loose and not len(child) and not _PARAGRAPH.match(name)):
+            is_field = not loose and not len(child) and not _PARAGRAPH.match(name)
+            if is_field or name in apart or fold(name) in ("id", "docno", *TITLES):
                 _cut_out(child)
-        kept = {local_name(child.tag) for child in element}
-        fields = {name: value for name, value in fields.items() if name.partition(".")[0] not in kept}
+        in_text = {local_name(child.tag) for child in element}
+        fields = {n: value for n, value in fields.items() if n in own.values() or n.partition(".")[0] not in in_text}
         fields["text"] = element
     return fields
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 
 from docclust_spark.reading import limits
-from docclust_spark.reading.records import Reject, too_large
+from docclust_spark.reading.records import TRUNCATED, Reject, too_large
 from docclust_spark.reading.xml.structure import Structure
 
 _PREFIX = r"(?:[\w.-]++:)?+"
@@ -50,7 +50,7 @@ class Framer:
             text, more, self.missing = "".join(more), [], set()
             text = text[(yield from self._scan(text, final)) :]
         if self.last and self.root and not self.root_closed:
-            yield Reject(None, "truncated", f"the file ends before </{self.root}>")
+            yield Reject(None, TRUNCATED, f"the file ends before </{self.root}>")
 
     def _scan(self, text: str, final: bool) -> Generator[str | Reject, None, int]:
         """Returns where the unfinished rest begins."""
@@ -83,7 +83,7 @@ class Framer:
         yield from self._between(text, at, end)
         if final and tag >= 0 and not self.root and ">" not in text[tag:]:
             self.sound = False
-            yield Reject(None, "truncated", "the file ends inside a tag")
+            yield Reject(None, TRUNCATED, "the file ends inside a tag")
         return end
 
     def _record_end(self, text: str, token: re.Match[str] | None) -> int | None:
@@ -114,15 +114,15 @@ class Framer:
         """Reject a record that does not close. Returns where to go on."""
         self.sound = False
         following = next((token.start() for token in self.token.finditer(text, start + 1) if token[1] == ""), None)
-        if final and self.missing and self.root and not self.root_end.search(text, start):
+        complete = final and self.root and self.root_end.search(text, start)
+        if final and self.missing and self.root and not complete:
             following = None  # the file was cut inside CDATA or a comment, where a tag is only text
         size = (following or len(text)) - start
-        unread = limits.unread(size)
-        if following:
-            yield Reject(None, "malformed XML", "the record is never closed", unread=unread)
+        self.root_closed = final and not following  # it is, or one reject says it
+        if following or complete:
+            yield Reject(None, "malformed XML", "the record is never closed", unread=limits.unread(size))
         elif final:
-            self.root_closed = True  # one reject says it
-            yield Reject(None, "truncated", "the file ends inside this record", unread=unread)
+            yield Reject(None, TRUNCATED, "the file ends inside this record")
         else:
             self.skipping = True
             yield too_large(None, size)

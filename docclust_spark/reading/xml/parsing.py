@@ -1,6 +1,7 @@
 """Parsing one record. lxml's own recovery drops text silently, so only mendings that lose nothing are made."""
 
 import re
+from contextlib import suppress
 from html.entities import html5
 
 from lxml import etree
@@ -35,24 +36,30 @@ class RecordParser:
     def parse(self, markup: str) -> Element:
         if self.sgml and "</DOCHDR>" in markup:  # TREC's web collections hold raw pages
             markup = _WEB_PAGE.sub(lambda page: f"</DOCHDR><PAGE>{_escaped(page[1])}</PAGE>", markup)
-        try:
-            return self._strictly(markup)
-        except etree.XMLSyntaxError as error:
-            if "amespace prefix" in error.msg:
-                self.prefixes = set(_PREFIXES.findall(markup)) | (self.prefixes if len(self.prefixes) < 50 else set())
-                self.opening = "<r {}>".format(" ".join(f'xmlns:{p}="urn:{p}"' for p in self.prefixes))
+        with suppress(etree.XMLSyntaxError):
+            return self._with_prefixes(markup)
         self.spare = 10 * (len(markup) + limits.ENTITY)
         if self.entities:
             markup = _FLAW.sub(self._expand, markup)
         markup = _FLAW.sub(_mend, _CONTROLS.sub(" ", markup))
         try:
-            return self._strictly(markup)
+            return self._with_prefixes(markup)
         except etree.XMLSyntaxError as error:
             if "depth" in error.msg:
                 raise Unreadable(TOO_DEEP, "over 2,048 levels of elements") from None
             if not self.sgml or not re.search(r"</[\w.:-]+\s*>$", markup):
                 raise Unreadable("malformed XML", re.sub(r",? line \d+(, column \d+)?", "", error.msg)) from None
         return _as_sgml(markup)
+
+    def _with_prefixes(self, markup: str) -> Element:
+        try:
+            return self._strictly(markup)
+        except etree.XMLSyntaxError as error:
+            if "amespace prefix" not in error.msg:
+                raise
+        self.prefixes = set(_PREFIXES.findall(markup)) | (self.prefixes if len(self.prefixes) < 50 else set())
+        self.opening = "<r {}>".format(" ".join(f'xmlns:{p}="urn:{p}"' for p in self.prefixes))
+        return self._strictly(markup)
 
     def _strictly(self, markup: str) -> Element:
         try:

@@ -61,7 +61,8 @@ def structure_of(start: str, record: str | None, wanted: Roles) -> Structure:
         tags = tuple(dict.fromkeys([*DIALECTS[dialect].records, *filter(DIALECTS[dialect].holds, seen)]))
     else:
         tags = _by_text(top, texts) or _by_repetition(top)
-    root = top.children[0].name
+    holders = (child for child in top.children if any(node.name in tags for node in child.walk()))
+    root = next(holders, top.children[0]).name  # a heading may stand before records that have no root
     within = {inner.name for node in top.walk() if node.name in tags for inner in node.children}
     strays = () if record or dialect else tuple(sorted(name for name in within if fold(name) in texts))
     return Structure(tags, dialect, None if root in tags else root, _entities(start), seen, strays)

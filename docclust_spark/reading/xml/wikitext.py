@@ -18,7 +18,7 @@ _LEFT_OVER = re.compile(r"'{2,5}|__[A-Z]+__|^\{\|.*|^\|[-}].*|\b\w+=\"[^\"\n]*\"
 
 
 def plain_text(markup: str) -> str:
-    markup = _INNERMOST_TEMPLATE.sub("", _CITATIONS.sub("", markup))
+    markup = _INNERMOST_TEMPLATE.sub(" ", _CITATIONS.sub("", markup))
     for opener, closer in (("[[", "]]"), ("{{", "}}")):
         if markup.count(opener) - markup.count(closer) > 8:  # the parser tries each way of closing them
             markup = markup.replace(opener, " ").replace(closer, " ")
@@ -44,5 +44,7 @@ def _words(code: Wikicode) -> Iterator[str]:
                 yield from (gap, *_words(node.contents), gap)
         elif isinstance(node, nodes.Heading | nodes.ExternalLink) and node.title:
             yield from _words(node.title)
+        elif isinstance(node, nodes.Template):
+            yield " "
         elif isinstance(node, nodes.HTMLEntity):
             yield node.normalize()

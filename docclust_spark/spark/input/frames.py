@@ -1,6 +1,7 @@
 """Input that Spark SQL reads: tables, the caller's DataFrame, and Parquet or ORC that is remote or filtered."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
@@ -18,7 +19,7 @@ from docclust_spark.reading.columns import Paths, kept_types, path_fields
 from docclust_spark.reading.fields import find, listed, match, required, settle, wanted_roles
 from docclust_spark.reading.formats import BY_SUFFIX, signatures
 from docclust_spark.reading.listing import File
-from docclust_spark.reading.names import is_packed, suffix_of
+from docclust_spark.reading.names import is_packed, suffix_of, visible_to_spark
 from docclust_spark.reading.records import Roles, Rows, Unreadable
 from docclust_spark.settings import Settings
 from docclust_spark.spark.arrow import frame_schema, frame_to_tables
@@ -60,10 +61,20 @@ class FrameInput:
                     yield from collector.add(file.name, posixpath.dirname(file.path), wanted, rows(own, positions))
             yield collector.flush()
 
-        tables, parallelism = frame_to_tables(self.frame), self.frame.sparkSession.sparkContext.defaultParallelism
+        tables = frame_to_tables(_in_fixed_order(self.frame))
+        parallelism = self.frame.sparkSession.sparkContext.defaultParallelism
         if 0 < 2 * tables.getNumPartitions() < parallelism:  # a shuffle costs less than idle cores
-            tables = frame_to_tables(self.frame.repartition(parallelism))
+            tables = frame_to_tables(_in_fixed_order(self.frame.repartition(parallelism)))
         return tables.mapPartitionsWithIndex(collect)
+
+
+def _in_fixed_order(df: DataFrame) -> DataFrame:
+    """A shuffle delivers rows in any order, but a partition computed again must match what was cached from it."""
+    if not re.search(r"\bExchange\b", df._jdf.queryExecution().executedPlan().toString()):
+        return df
+    return df.sortWithinPartitions(
+        *(column.name for column in df.schema if isinstance(column.dataType, types.AtomicType))
+    )
 
 
 def table_input(df: DataFrame, name: str, settings: Settings) -> FrameInput:
@@ -100,8 +111,8 @@ def _columnar(spark: SparkSession, file: File, settings: Settings) -> str | None
         with open_folder(file.path, spark).open() as stream:
             found = signatures(True).match(stream.read(256))
         kind = found.lastgroup if found else None
-    visible = not posixpath.basename(file.path).startswith(("_", "."))  # to Spark's readers
-    return kind if kind in ("parquet", "orc") and visible and file.size and not is_packed(file.name) else None
+    readable = visible_to_spark(file.path) and file.size and not is_packed(file.name)
+    return kind if kind in ("parquet", "orc") and readable else None
 
 
 def _files_input(spark: SparkSession, root: str, kind: str, files: list[File], settings: Settings) -> FrameInput:

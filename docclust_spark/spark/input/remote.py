@@ -1,6 +1,5 @@
 """Files that only Spark's JVM can open. It hands their bytes to the same readers that local files have."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -14,16 +13,16 @@ from docclust_spark.reading import limits, planning
 from docclust_spark.reading.batch import Batch
 from docclust_spark.reading.collector import Collector
 from docclust_spark.reading.fields import wanted_roles
-from docclust_spark.reading.files import Part, read_member, read_parts
+from docclust_spark.reading.files import Part, read_member, read_parts, source_of
 from docclust_spark.reading.listing import FOLDER, File, Tree
-from docclust_spark.reading.names import is_packed
+from docclust_spark.reading.names import is_packed, visible_to_spark
 from docclust_spark.reading.records import TOO_LARGE, Reject
 from docclust_spark.reading.source import Layout, Source
 from docclust_spark.reading.splitting import as_piece, count_positions, layout_of
 from docclust_spark.reading.unpacking import Member, unpack
 from docclust_spark.settings import Settings
 from docclust_spark.spark.arrow import frame_to_tables, sql_settings
-from docclust_spark.spark.hadoop import HadoopFolder, _plain_errors
+from docclust_spark.spark.hadoop import HadoopFolder
 
 SPLIT_FROM = 32 * limits.MB
 
@@ -38,20 +37,17 @@ class HadoopTree(Tree):
         return self.top.url
 
     def folder(self, path: str) -> HadoopFolder:
-        return self.top._at(path)
+        return self.top.at(path)
 
     def size(self, path: str) -> int | None:
         try:
-            with _plain_errors(path):
-                status = self.top._fs.getFileStatus(self.folder(path)._path)
+            size = self.folder(path).size()
         except FileNotFoundError:
             return None
-        return FOLDER if status.isDirectory() else status.getLen()
+        return FOLDER if size is None else size
 
     def scan(self, path: str) -> dict[str, int]:
-        with _plain_errors(path):
-            entries = self.top._fs.listStatus(self.folder(path)._path)
-            return {e.getPath().getName(): FOLDER if e.isDirectory() else e.getLen() for e in entries}
+        return {name: FOLDER if size is None else size for name, size in self.folder(path).sizes().items()}
 
 
 def literal(url: str) -> str:
@@ -62,7 +58,7 @@ def literal(url: str) -> str:
 def remote_batches(spark: SparkSession, files: Sequence[File], settings: Settings, kept: pa.Schema) -> list[RDD[Batch]]:
     rdds, whole, by_driver = [], [], []
     for file in files:
-        visible = not file.path.rpartition("/")[2].startswith(("_", "."))  # to Spark's readers
+        visible = visible_to_spark(file.path)
         if visible and file.size > SPLIT_FROM and (layout := _layout(spark, file, settings)):
             rdds.append(_split(spark, file, layout, settings, kept))
         elif file.size > limits.REMOTE_FILE:
@@ -100,13 +96,9 @@ def _whole(spark: SparkSession, files: list[File], settings: Settings, kept: pa.
         return frame_to_tables(frame, rows).mapPartitions(batches)
 
 
-def _source(file: File, settings: Settings) -> Source:
-    return Source(file.name, io.BytesIO(), file.size, settings, wanted_roles(settings), settings.encoding)
-
-
 def _layout(spark: SparkSession, file: File, settings: Settings) -> Layout | None:
     """How Spark's text reader can cut the file. It unpacks gzip and bzip2 itself, going by the name."""
-    source = _source(file, settings)
+    source = source_of(file, file.size, settings, wanted_roles(settings))
     with HadoopFolder.connect(file.path, spark).open() as source.stream:
         member = next(unpack(source), None)
         if member is None or member.source.name != file.name:
@@ -126,7 +118,7 @@ def _split(spark: SparkSession, file: File, layout: Layout, settings: Settings, 
                 first = [] if index == number == 0 else [b""]
                 yield layout.separator.join(first + table.column(0).to_pylist())
 
-        return as_piece(_source(file, settings), layout, blocks(), before, last)
+        return as_piece(source_of(file, file.size, settings, layout.wanted), layout, blocks(), before, last)
 
     counts: list = [0]
     if tables.getNumPartitions() > 1:
