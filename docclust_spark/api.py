@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,10 +42,12 @@ def cluster(
     from docclust_spark.spark.caching import Held
     from docclust_spark.spark.session import plain_errors
     from docclust_spark.spark.sources import source_of
+    from docclust_spark.spark.tables import check_table
 
     with plain_errors():
         plan = Plan.of(given_settings(settings, config), None, getattr(documents, "sparkSession", spark))
         spark, source = source_of(documents, spark, plan.settings)
+        check_table(spark, plan.settings)
         held = Held(spark.sparkContext)
         try:
             return _Fitted(cluster_input(source, plan, held, Progress()), spark)
@@ -54,6 +58,8 @@ def cluster(
 
 def load(path: Location, spark: SparkSession | None = None) -> Result:
     """Open a stored result. Spark is used only once a DataFrame is asked for."""
+    if spark is None and "pyspark.sql" in sys.modules:  # a plain path then means what it means to Spark
+        spark = sys.modules["pyspark.sql"].SparkSession.getActiveSession()
     return _Loaded(StoredResult(open_result(path, spark)), spark)
 
 
@@ -163,12 +169,14 @@ class _Fitted(Result):
         return self._run.clusters
 
     def save(self, path: Location, overwrite: bool = False) -> None:
+        self._publish(self._run, path, overwrite or self._run.settings.overwrite)
+
+    def _publish(self, run: Run, path: Location, overwrite: bool) -> None:
         from docclust_spark.spark.save import publish_run
         from docclust_spark.spark.session import plain_errors
 
         with plain_errors():
-            progress = Progress(self.manifest["timings"])
-            publish_run(self._run, path, overwrite or self._run.settings.overwrite, self._spark, progress)
+            publish_run(run, path, overwrite, self._spark, Progress(self.manifest["timings"]))
         self._saved = StoredResult(open_result(path, self._spark))
 
     def close(self) -> None:
@@ -182,10 +190,11 @@ class _Fitted(Result):
     def _stored(self) -> StoredResult:
         """A search reads files, so an unsaved result goes to a temporary folder that lives as long as it does."""
         if self._saved is None:
-            if not self._spark.sparkContext.master.startswith("local"):
+            if not str(self._spark.sparkContext.master).startswith("local"):
                 raise UsageError("On a cluster, save the result to shared storage before you search it.")
             self._scratch = TemporaryDirectory(prefix="docclust-")
-            self.save(Path(self._scratch.name, "result").as_uri())
+            no_table = replace(self._run, settings=replace(self._run.settings, table=None, batch=None))
+            self._publish(no_table, f"file://{self._scratch.name}/result", overwrite=False)
         assert self._saved is not None
         return self._saved
 

@@ -17,7 +17,7 @@ from docclust_spark.labelling.describe import Name, describe
 from docclust_spark.plan import Plan
 from docclust_spark.progress import Progress
 from docclust_spark.results.documents import document_schema
-from docclust_spark.results.manifest import build_manifest, since_previous
+from docclust_spark.results.manifest import REPEATED_IDS, build_manifest, since_previous
 from docclust_spark.results.model import Model
 from docclust_spark.results.summary import cluster_table
 from docclust_spark.settings import Settings
@@ -55,9 +55,10 @@ def cluster_input(source: Input, plan: Plan, held: Held, progress: Progress) -> 
 
     manifest = build_manifest("cluster", settings, model, summary, census.tally, source.kept_schema.names)
     manifest |= {"timings": progress.timings, "iterations": fitted.history, "candidates": fitted.candidates}
+    manifest["categories"] = list(map(str, plan.categories))
     manifest["warnings"] += fitted.warnings
     if census.repeated_ids:
-        manifest["warnings"].append(f"{census.repeated_ids:,} documents repeat another's id; each has its own row")
+        manifest["warnings"].append(f"{census.repeated_ids:,} {REPEATED_IDS}")
     clusters = cluster_table(descriptions, model, summary)
     changes = identities.changes(clusters) if identities.changes else None
     if plan.previous:
@@ -124,7 +125,10 @@ def _name(
     fitted: Fit, identities: _Identities, features: Features, analyzer: Analyzer, sampled: pa.Table, settings: Settings
 ) -> tuple[Model, pa.Table, pa.Table]:
     """The labelled model, its clusters' descriptions, and the sampled documents with their clusters."""
-    vocabulary, rows = features.vocabulary, fitted.centroids.nearest(features.sample.matrix).cluster
+    vocabulary, rows = (
+        features.vocabulary,
+        fitted.centroids.nearest(features.sample.matrix).above(settings.min_similarity),
+    )
     texts = titled_texts(sampled).combine_chunks()
     descriptions = describe(fitted.sums, fitted.sizes, vocabulary, analyzer, texts, rows, identities.names, settings)
     labels = descriptions["label"].to_pylist()
@@ -138,4 +142,4 @@ def _name(
         identities.next_id,
         settings.min_similarity,
     )
-    return model, descriptions, sampled.append_column("cluster", pa.array(np.where(rows < 0, -1, identities.ids[rows])))
+    return model, descriptions, model.with_clusters(sampled, rows)

@@ -22,7 +22,7 @@ class Plan:
     settings: Settings
     languages: list[str] | None  # None if they are to be found from the text
     stop_words: frozenset[str]
-    categories: list[Category]
+    categories: list[Category]  # they seed clusters only where there is no previous result
     previous: StoredResult | None
 
     @classmethod
@@ -30,11 +30,14 @@ class Plan:
         """`given` holds the settings that the user gave; the others come from the previous result, or are defaults."""
         settings, stop_words = Settings(**given), frozenset[str]()
         check_batch(settings)
+        categories = read_categories(settings.categories) if settings.categories else []
         if previous := open_previous(settings, output, spark):
-            if settings.categories and not previous.manifest["settings"]["categories"]:
-                raise UsageError("--categories starts a chain of results. With --previous, name clusters by `edit`.")
+            if added := [name for name in map(str, categories) if name not in previous.manifest["categories"]]:
+                raise UsageError(
+                    f"The category {added[0]} is new since the previous result, and categories seed only a first run. "
+                    "Name a cluster with `edit`, or start again without --previous."
+                )
             settings, stop_words = inherit(previous.manifest, given), previous.model.analyzer.extra_stop_words
         if settings.stop_words:
             stop_words = read_stop_words(settings.stop_words)
-        categories = read_categories(settings.categories) if settings.categories and not previous else []
         return cls(settings, named_languages(settings.language), stop_words, categories, previous)

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from docclust_spark.terminal import printable
 
@@ -40,7 +40,8 @@ class Progress:
 
 class LogProgress(Progress):
     def say(self, line: str) -> None:
-        print(printable(line), file=sys.stderr, flush=True)
+        with suppress(BrokenPipeError):  # the job goes on when the reader of its log has gone
+            print(printable(line), file=sys.stderr, flush=True)
 
 
 class TerminalProgress(LogProgress):

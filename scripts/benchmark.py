@@ -87,7 +87,7 @@ def run(trial: Trial) -> dict:
     trial.output.parent.mkdir(parents=True, exist_ok=True)
     log = trial.output.with_suffix(".log")
     measured = measure([str(word) for word in CONTENDERS[trial.contender](trial)], log)
-    untimed = trial.output / "untimed-seconds"
+    untimed, manifest = trial.output / "untimed-seconds", trial.output / "manifest.json"
     return {
         "corpus": trial.corpus.name,
         "contender": trial.contender,
@@ -95,6 +95,7 @@ def run(trial: Trial) -> dict:
         "master": trial.master,
         "k": trial.k,
         "seconds": measured.seconds - (float(untimed.read_text()) if untimed.exists() else 0),
+        "stages": sum(json.loads(manifest.read_text())["timings"].values()) if manifest.exists() else None,
         "peaks": measured.peaks,
         "nmi": None if measured.status else nmi(trial),
         "failed": str(log) if measured.status else None,
@@ -112,6 +113,7 @@ def table_line(row: dict, rows: list[dict]) -> str:
         row["k"],
         f"{row['seconds']:.1f}",
         f"{row['seconds'] / base[0]['seconds']:.2f}" if base else "",
+        f"{row['stages']:.1f}" if row["stages"] else "",
         *(f"{row['peaks'][role] / 1e9:.2f}" if role in row["peaks"] else "" for role in ROLES),
         "" if row["nmi"] is None else f"{row['nmi']:.3f}",
     ]
@@ -123,7 +125,7 @@ def main() -> int:
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    header = ["contender", "k", "seconds", "ratio", *(f"{role}, GB" for role in ROLES), "NMI"]
+    header = ["contender", "k", "seconds", "ratio", "after start-up", *(f"{role}, GB" for role in ROLES), "NMI"]
     failed = False
     for documents in args.documents:
         corpus = args.source if args.source.is_dir() else build(args.source, args.work, documents, args.shape)

@@ -10,10 +10,11 @@ from docclust_spark.cli.options import (
     add_settings,
     add_spark_options,
     given_in,
-    moves_default_filesystem,
     needs_catalog,
+    surely_local,
 )
 from docclust_spark.errors import UsageError
+from docclust_spark.nightly.previous import FOR_ASSIGN, settings_to_assign
 from docclust_spark.settings import Settings
 from docclust_spark.settings.lake import LakeSettings, check_batch
 from docclust_spark.settings.nightly import NightlySettings
@@ -30,10 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("result", metavar="RESULT", help="the result of `cluster` or `edit` whose model to apply")
     add_inputs(parser)
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the folder to create")
-    add_settings(parser, ReadingSettings, LakeSettings)
-    add_settings(
-        parser, OutputSettings, NightlySettings, only=("no_text", "min_similarity", "overwrite", "refit_below")
-    )
+    add_settings(parser, ReadingSettings, LakeSettings, OutputSettings, NightlySettings, only=FOR_ASSIGN)
     add_spark_options(parser)
 
 
@@ -42,16 +40,15 @@ def run(args: argparse.Namespace) -> None:
     from docclust_spark.progress import command_progress
     from docclust_spark.spark.assign import assign_input
     from docclust_spark.spark.caching import Held
-    from docclust_spark.spark.input import read
+    from docclust_spark.spark.input import check_inputs, read
     from docclust_spark.spark.session import running_tasks, spark_session
     from docclust_spark.spark.tables import check_table, write_batch
-    from docclust_spark.storage.folder import scheme_of
     from docclust_spark.storage.publish import publishing, write_manifest
 
     given = given_in(args)
     check_batch(Settings(**given))
-    if {scheme_of(args.result), scheme_of(args.output)} <= {"", "file"} and not moves_default_filesystem(args):
-        _prepare(args, given, None)  # mistakes that can be told before Spark starts
+    if surely_local(args, args.result, args.output):
+        check_inputs(args.inputs, _prepare(args, given, None)[1])  # mistakes that can be told before Spark starts
     catalog = needs_catalog(args.inputs, given.get("table"))
     with spark_session(args.master, args.conf, catalog) as spark, Held(spark.sparkContext) as held:
         result, settings = _prepare(args, given, spark)
@@ -74,9 +71,7 @@ def run(args: argparse.Namespace) -> None:
 def _prepare(
     args: argparse.Namespace, given: dict[str, Any], spark: "SparkSession | None"
 ) -> "tuple[StoredResult, Settings]":
-    from docclust_spark.nightly.previous import inherit
     from docclust_spark.results.stored import StoredResult
-    from docclust_spark.spark.input import check_inputs
     from docclust_spark.storage.folder import open_folder
     from docclust_spark.storage.publish import check_output, open_result
 
@@ -84,9 +79,8 @@ def _prepare(
     result.part("model")
     if open_folder(args.output, spark).url == open_folder(args.result, spark).url:
         raise UsageError("The output of `assign` holds no model, so it cannot replace RESULT. Name another folder.")
-    settings = inherit(result.manifest, given | {"date": None})
+    settings = settings_to_assign(result.manifest, given)
     check_output(args.output, settings.overwrite, spark, fresh=True)
-    check_inputs(args.inputs, settings)
     return result, settings
 
 

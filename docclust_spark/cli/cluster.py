@@ -10,8 +10,8 @@ from docclust_spark.cli.options import (
     add_settings,
     add_spark_options,
     given_in,
-    moves_default_filesystem,
     needs_catalog,
+    surely_local,
 )
 from docclust_spark.settings import Settings
 
@@ -42,13 +42,14 @@ def cluster_files(inputs: Sequence[str], given: Mapping[str, Any], args: argpars
     from docclust_spark.spark.save import publish_run
     from docclust_spark.spark.session import running_tasks, spark_session
     from docclust_spark.spark.tables import check_table
-    from docclust_spark.storage.folder import scheme_of
 
-    if scheme_of(given.get("previous") or "") in ("", "file") and not moves_default_filesystem(args):
+    if early := surely_local(args, args.output, given.get("previous")):
         check_inputs(inputs, _plan(given, args.output, None).settings)  # mistakes that can be told before Spark starts
     catalog = needs_catalog(inputs, given.get("table"))
     with spark_session(args.master, args.conf, catalog) as spark, Held(spark.sparkContext) as held:
         plan = _plan(given, args.output, spark)
+        if not early:
+            check_inputs(inputs, plan.settings, elsewhere=True)
         check_table(spark, plan.settings)
         progress = command_progress(partial(running_tasks, spark))
         result = cluster_input(read(spark, inputs, plan.settings, exclude=[args.output]), plan, held, progress)

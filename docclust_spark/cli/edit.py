@@ -2,19 +2,17 @@
 
 import argparse
 import sys
-from dataclasses import fields
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from docclust_spark.cli.options import add_settings, add_spark_options, given_in
+from docclust_spark.cli.options import add_settings, add_spark_options, given_in, surely_local
 from docclust_spark.cli.summary import print_summary
 from docclust_spark.editing.plan import EditPlan
 from docclust_spark.errors import UsageError
 from docclust_spark.progress import command_progress
 from docclust_spark.results.stored import StoredResult
-from docclust_spark.settings import Settings
 from docclust_spark.settings.output import OutputSettings
-from docclust_spark.storage.folder import Folder, open_folder, scheme_of
+from docclust_spark.storage.folder import Folder, open_folder
 from docclust_spark.storage.publish import check_output, open_result, publishing
 from docclust_spark.terminal import printable
 
@@ -36,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     overwrite = given_in(args).get("overwrite", False)
-    if {scheme_of(args.result), scheme_of(args.output)} <= {"", "file"}:
+    if surely_local(args, args.result, args.output):
         _prepare(args, overwrite, None)  # mistakes that can be told before Spark starts
 
     from docclust_spark.spark.edit import edit_result
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
         old, plan, output = _prepare(args, overwrite, spark)
         progress = command_progress(partial(running_tasks, spark))
         with publishing(output, overwrite, spark, renaming=output.url == old.folder.url) as staging:
-            edited = edit_result(spark, old, plan, _settings(old), staging, progress)
+            edited = edit_result(spark, old, plan, old.settings, staging, progress)
     print(printable(f"Edits: {'; '.join(plan.notes)}."), file=sys.stderr)
     print_summary(edited.manifest, edited.clusters, args.output)
 
@@ -56,6 +54,8 @@ def _prepare(
 ) -> tuple[StoredResult, EditPlan, Folder]:
     old, output = StoredResult(open_result(args.result, spark)), open_folder(args.output, spark)
     old.part("vectors")
+    if given_in(args).get("no_text") and not old.settings.no_text:
+        raise UsageError(f"The settings say no_text, but {old.folder} holds text, which an edit would copy.")
     if output.url.startswith(f"{old.folder.url}/"):
         raise UsageError(f"The output {output} is inside the result {old.folder}. Name a folder beside it.")
     check_output(output, overwrite)
@@ -63,13 +63,6 @@ def _prepare(
         raise UsageError("A cluster is given two names.")
     split = [cluster for ids in args.split for cluster in ids]
     return old, EditPlan.of(old.clusters, old.model.next_id, split, args.merge, rename), output
-
-
-def _settings(old: StoredResult) -> Settings:
-    """Those that the result was made with."""
-    stored = ((field.name, old.manifest["settings"].get(field.name, field.default)) for field in fields(Settings))
-    values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in stored}
-    return Settings(**values)
 
 
 def _ids(text: str) -> list[int]:

@@ -4,11 +4,12 @@ import argparse
 import json
 from typing import Any
 
-from docclust_spark.cli.options import given_in
+from docclust_spark.cli.options import add_settings, given_in
 from docclust_spark.cli.tables import print_table
 from docclust_spark.evaluation.measures import Evaluation, evaluate
 from docclust_spark.labelling.masking import mask
 from docclust_spark.results.stored import StoredResult
+from docclust_spark.settings.labelling import LabellingSettings
 from docclust_spark.storage.publish import open_result
 
 _MEANINGS = {
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--truth", metavar="FIELD", help="a kept field that holds each document's known class")
     parser.add_argument("--clusters", action="store_true", help="also list the measures of each cluster")
     parser.add_argument("--json", action="store_true", help="print all the measures as one JSON object")
+    add_settings(parser, LabellingSettings, only={"mask"})
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """`docclust export`."""
 
 import argparse
+import io
 import shutil
 import sys
 import tempfile
@@ -37,6 +38,8 @@ def run(args: argparse.Namespace) -> None:
     if not target:
         if sys.stdout.isatty():
             rows = ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        elif isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         write_csv(rows, sys.stdout)
         return
     with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:  # so that no half-written file is left

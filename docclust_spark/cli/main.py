@@ -1,6 +1,7 @@
 """Finding the subcommand, and turning failures into one message and an exit status."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,8 @@ _FIRST_JOB = """a first job:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks some characters
     try:
         args = _parser(argv[0] if argv else None).parse_args(argv)
         args.run(args)

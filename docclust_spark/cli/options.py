@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from docclust_spark.settings import Settings
 from docclust_spark.settings.loading import given_settings
+from docclust_spark.storage.folder import on_a_cluster, scheme_of
 from docclust_spark.storage.table_roots import CATALOG_PREFIX
 
 
@@ -32,9 +33,10 @@ def add_spark_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def moves_default_filesystem(args: argparse.Namespace) -> bool:
-    """If so, only Spark can tell whether a plain path exists."""
-    return any("defaultFS" in pair for pair in args.conf)
+def surely_local(args: argparse.Namespace, *paths: str | None) -> bool:
+    """Whether these paths, and any plain one, are on this machine's disk, and so can be checked before Spark starts."""
+    moved = on_a_cluster() or any("defaultFS" in pair for pair in args.conf)
+    return not moved and all(scheme_of(path or "") in ("", "file") for path in paths)
 
 
 def needs_catalog(inputs: Collection[str], table: str | None = None) -> bool:
@@ -56,7 +58,7 @@ def _add_flag(section: argparse._ArgumentGroup, field: Field, kind: Any) -> None
     details: dict[str, Any] = {"dest": f"setting_{field.name}", "default": argparse.SUPPRESS}
     if kind is bool:
         details["action"] = "store_false" if field.default else "store_true"
-        flag = f"no-{flag}" if field.default else flag
+        flag, summary = (f"no-{flag}", f"do not {summary}") if field.default else (flag, summary)
     else:
         choices = "|".join(get_args(kind)) if get_origin(kind) is Literal else None
         details["metavar"] = field.metadata["metavar"] or choices or field.name.upper()

@@ -10,9 +10,9 @@ from docclust_spark.cli.options import (
     add_inputs,
     add_settings,
     add_spark_options,
-    moves_default_filesystem,
     needs_catalog,
     settings_from,
+    surely_local,
 )
 from docclust_spark.errors import UsageError
 from docclust_spark.reading.batch import BATCH_ROWS, DOCUMENTS, Batch
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     if all(map(is_plain_local, args.inputs)) and not (settings.where or args.conf):
         rows = min(args.limit or BATCH_ROWS, BATCH_ROWS)
         return _print(read_local(args.inputs, settings, rows), settings, args.limit)
-    check_inputs(args.inputs, settings, elsewhere=moves_default_filesystem(args))
+    check_inputs(args.inputs, settings, elsewhere=not surely_local(args))
     from docclust_spark.spark.input import read
     from docclust_spark.spark.session import spark_session
 

@@ -3,12 +3,9 @@
 import argparse
 import json
 from collections.abc import Iterator
-from typing import Any
-
-import pyarrow as pa
 
 from docclust_spark.cli.options import add_settings, given_in
-from docclust_spark.cli.tables import print_table
+from docclust_spark.cli.tables import CLUSTER_HEADERS, Row, cluster_line, print_clusters, print_table, total_size
 from docclust_spark.errors import UsageError
 from docclust_spark.labelling.masking import mask
 from docclust_spark.results.examples import example_texts
@@ -17,9 +14,6 @@ from docclust_spark.settings.labelling import LabellingSettings
 from docclust_spark.storage.publish import open_result
 from docclust_spark.terminal import printable
 
-Row = dict[str, Any]
-_HEADERS = "cluster", "size", "share", "cohesion", "label"
-_CLOSING_ROWS = 50
 _SNIPPET = 160
 
 
@@ -48,27 +42,8 @@ def run(args: argparse.Namespace) -> None:
     elif args.flat:
         print_clusters(result.clusters, most=len(rows))
     else:
-        lines = list(_tree(list(rows.values()), _total(result.clusters)))
-        print_table(_HEADERS, lines, bold={number for number, line in enumerate(lines) if not line[0]})
-
-
-def print_clusters(clusters: pa.Table, most: int = _CLOSING_ROWS) -> None:
-    """The largest clusters, one a line."""
-    rows = clusters.sort_by([("size", "descending"), ("cluster", "ascending")])[:most].to_pylist()
-    total = _total(clusters)
-    print_table(_HEADERS, [_line(row["cluster"], [row], total, row["label"]) for row in rows])
-    if len(clusters) > most:
-        print(f"... and {len(clusters) - most:,} smaller clusters. `docclust show` lists them all.")
-
-
-def _total(clusters: pa.Table) -> int:
-    return max(sum(clusters["size"].to_pylist()), 1)
-
-
-def _line(cluster: int | str, members: list[Row], total: int, label: str) -> list[str]:
-    size = sum(row["size"] for row in members)
-    cohesion = "" if cluster == "" else f"{members[0]['cohesion']:.2f}"
-    return [str(cluster), f"{size:,}", f"{size / total:.1%}", cohesion, label]
+        lines = list(_tree(list(rows.values()), total_size(result.clusters)))
+        print_table(CLUSTER_HEADERS, lines, bold={number for number, line in enumerate(lines) if not line[0]})
 
 
 def _tree(rows: list[Row], total: int, depth: int = 0, indent: str = "") -> Iterator[list[str]]:
@@ -81,17 +56,17 @@ def _tree(rows: list[Row], total: int, depth: int = 0, indent: str = "") -> Iter
     for number, ((is_branch, cluster), members) in enumerate(ordered, 1):
         twig, stem = ("", "") if not depth else ("└─ ", "   ") if number == len(ordered) else ("├─ ", "│  ")
         if is_branch:
-            yield _line("", members, total, indent + twig + members[0]["branch_labels"][depth])
+            yield cluster_line("", members, total, indent + twig + members[0]["branch_labels"][depth])
             yield from _tree(members, total, depth + 1, indent + stem)
         else:
-            yield _line(cluster, members, total, indent + twig + members[0]["label"])
+            yield cluster_line(cluster, members, total, indent + twig + members[0]["label"])
 
 
 def _detail(result: StoredResult, rows: dict[int, Row], cluster: int, masked: bool) -> Iterator[str]:
     row = rows[cluster]
     yield f"Cluster {cluster}: {row['label']}"
     facts = {
-        "size": f"{row['size']:,} documents ({row['size'] / _total(result.clusters):.1%})",
+        "size": f"{row['size']:,} documents ({row['size'] / total_size(result.clusters):.1%})",
         "cohesion": f"{row['cohesion']:.2f}",
         "branch": " > ".join(row["branch_labels"]),
         "terms": ", ".join(row["terms"]),

@@ -6,11 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from docclust_spark.cli.hits import print_hits
-from docclust_spark.cli.options import add_spark_options, given_in
+from docclust_spark.cli.options import add_spark_options, given_in, surely_local
 from docclust_spark.errors import UsageError
 from docclust_spark.results.stored import StoredResult
 from docclust_spark.search.searcher import Searcher
-from docclust_spark.storage.folder import open_folder, scheme_of
+from docclust_spark.storage.folder import open_folder
 from docclust_spark.storage.publish import check_output, open_result, publishing, write_manifest
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _write_all(args: argparse.Namespace, overwrite: bool) -> None:
 
     if not (1 <= args.top <= MOST_NEIGHBOURS and 0 < args.recall <= 1):
         raise UsageError(f"With --all, --top is from 1 to {MOST_NEIGHBOURS}, and --recall is above 0 and up to 1.")
-    if {scheme_of(args.result), scheme_of(args.output)} <= {"", "file"}:
+    if surely_local(args, args.result, args.output):
         checked(None)  # before the wait for a JVM
     with spark_session(args.master, args.conf) as spark:
         result = checked(spark)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from docclust_spark.cli.tables import print_clusters
 from docclust_spark.reading.tally import fields_line
 from docclust_spark.storage.credentials import scrub
 from docclust_spark.terminal import printable
@@ -14,8 +15,6 @@ from docclust_spark.terminal import printable
 def print_summary(manifest: dict[str, Any], clusters: pa.Table | None, output: str) -> None:
     """The table of clusters goes to standard output, the rest to standard error."""
     if clusters is not None:
-        from docclust_spark.cli.show import print_clusters
-
         print_clusters(clusters)
         sys.stdout.flush()
     for line in _lines(manifest, output):
@@ -46,10 +45,12 @@ def _lines(manifest: dict[str, Any], output: str) -> Iterator[str]:
         yield f"Warning: {warning.rstrip('.')}."
     if settings["no_text"]:
         words = "model/ holds" if settings["no_index"] else "model/ and index/ hold"
-        yield "No title, snippet or text is stored." + f" {words} single words, unmasked." * _is_fitted(manifest)
+        rest = f" Clusters have short phrases, and {words} single words, unmasked."
+        yield "No title, snippet or text is stored." + rest * _is_fitted(manifest)
     else:
         holders = {"documents/ (titles)": True, "report.html (snippets)": _is_fitted(manifest)}
         holders["index/ (whole texts)"] = _is_fitted(manifest) and not settings["no_index"]
+        holders[f"the table {settings['table']} (titles)"] = bool(settings["table"]) and manifest["command"] != "edit"
         yield f"Document text is in {', '.join(name for name, holds in holders.items() if holds)}."
     yield f"Result: {output}"
 

@@ -59,7 +59,7 @@ def fit(
         iterations = 1 if len(sample) == corpus.size else settings.iterations
         outcome = iterate(corpus, centroids, sample, iterations, on_iteration)
     order = np.lexsort((-outcome.totals.sizes, origins, origins < 0))
-    return replace(_finish(outcome, order, origins, corpus.size, settings), candidates=candidates)
+    return replace(_finish(outcome, order, origins, corpus.size, len(sample), settings), candidates=candidates)
 
 
 def fit_from(
@@ -72,16 +72,16 @@ def fit_from(
     """Only the passes over the corpus. Clusters keep their order; `origins` are their places in `centroids`."""
     with threadpool_limits(1):
         outcome = iterate(corpus, centroids, sample, settings.iterations, on_iteration)
-    return _finish(outcome, np.arange(centroids.k), np.arange(centroids.k), corpus.size, settings)
+    return _finish(outcome, np.arange(centroids.k), np.arange(centroids.k), corpus.size, len(sample), settings)
 
 
 def _finish(
-    outcome: Outcome, order: np.ndarray, origins: np.ndarray, documents: int, settings: ClusteringSettings
+    outcome: Outcome, order: np.ndarray, origins: np.ndarray, documents: int, sampled: int, settings: ClusteringSettings
 ) -> Fit:
     centroids, totals, history = outcome
     order = order[totals.sizes[order] > 0]
     sizes = totals.sizes[order]
-    warnings = _warnings(sizes, documents, settings)
+    warnings = _warnings(sizes, documents, sampled, settings)
     return Fit(centroids.take(order), totals.sums[order], sizes, history, [], warnings, origins[order])
 
 
@@ -97,12 +97,11 @@ def cluster_vectors(matrix: csr_matrix, k: int | None = None, seed: int = 0) -> 
     return fit(LocalCorpus(vectors), vectors[: sample_size(settings)], settings).centroids.nearest(matrix).cluster
 
 
-def _warnings(sizes: np.ndarray, documents: int, settings: ClusteringSettings) -> list[str]:
+def _warnings(sizes: np.ndarray, documents: int, sampled: int, settings: ClusteringSettings) -> list[str]:
     warnings = []
     if settings.k != "auto" and len(sizes) < settings.k:
-        warnings.append(
-            f"{settings.k} clusters were asked for, but the {documents:,} distinct documents give only {len(sizes)}"
-        )
+        source = f"{documents:,} distinct" if sampled == documents else f"{sampled:,} sampled"
+        warnings.append(f"{settings.k} clusters were asked for, but the {source} documents give only {len(sizes)}")
     if settings.k == "auto" and len(sizes) == 1 and documents >= HANDFUL:
         warnings.append("one cluster holds all the documents, since no separate topics were found: -k N asks for more")
     if len(sizes) > 1 and sizes.max() >= DOMINANT_SHARE * sizes.sum():

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from docclust_spark.clustering.corpus import Partial
-
-GRID = 2.0**22
+from docclust_spark.weighting.grid import GRID
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,7 @@ def _silhouette(result: StoredResult, evaluation: Evaluation) -> None:
 
 def _class_counts(result: StoredResult, truth: str) -> Counter[tuple[int, str]]:
     """Documents by cluster and class. Those with no class are left out."""
+    result.part("documents")  # refuses a folder of neighbours
     kept = result.manifest["kept"]
     if (column := kept.get(truth, truth)) not in kept.values():
         raise UsageError(

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docclust_spark.labelling.unspaced import script, whole_word
+from docclust_spark.ranks import places_among_equals
 from docclust_spark.text.analyzer import Analyzer
 from docclust_spark.text.tokens import tokenize
 from docclust_spark.weighting.vocabulary import Vocabulary
@@ -47,7 +48,7 @@ class Passages:
 
     def __init__(self, texts: pa.Array, clusters: np.ndarray, k: int, vocabulary: Vocabulary, analyzer: Analyzer):
         order = np.argsort(clusters, kind="stable")
-        rank = np.arange(len(order)) - np.searchsorted(clusters[order], clusters[order])
+        rank = places_among_equals(clusters[order])
         chosen = order[(clusters[order] >= 0) & (rank < max(_LEAST_TEXTS, _TEXTS // k))]
         self._texts = pc.fill_null(texts.take(chosen).cast(pa.string()), "")
         self._bounds = np.searchsorted(clusters[chosen], np.arange(k + 1))

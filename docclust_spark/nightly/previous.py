@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from docclust_spark.errors import UsageError
 from docclust_spark.results.stored import StoredResult
 from docclust_spark.settings import Settings
+from docclust_spark.settings.lake import LakeSettings
 from docclust_spark.settings.reading import ReadingSettings
 from docclust_spark.settings.text import TextSettings
 from docclust_spark.storage.contents import own_files
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 _INHERITED = {field.name for group in (ReadingSettings, TextSettings) for field in fields(group)}
 _INHERITED -= {"stop_words", "keep", "keep_if_present"}  # stop words travel in the model: their file may be gone
-_INHERITED |= {"date", "date_order", "no_text", "min_similarity", "method", "metric", "fuzzifier", "lsa"}
+_INHERITED |= {"date", "date_order", "no_text", "min_similarity", "method", "metric", "fuzzifier", "lsa", "refit_below"}
+FOR_ASSIGN = {field.name for group in (ReadingSettings, LakeSettings) for field in fields(group)}
+FOR_ASSIGN |= {"no_text", "min_similarity", "overwrite", "refit_below"}
 
 
 def open_previous(settings: Settings, output: str | None, spark: SparkSession | None = None) -> StoredResult | None:
@@ -57,6 +60,14 @@ def inherit(manifest: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
     stored = {name: value for name, value in manifest["settings"].items() if name in _INHERITED}
     stored["language"] = manifest["languages"]  # as found then, or terms would be stemmed differently
     if "keep" not in given:  # new documents may lack what the first ones had, such as their true class
-        stored["keep_if_present"] = list(manifest["kept"])
+        given = {
+            **given,
+            "keep_if_present": tuple(dict.fromkeys([*manifest["kept"], *given.get("keep_if_present", ())])),
+        }
     stored |= {name: tuple(value) for name, value in stored.items() if isinstance(value, list)}
     return Settings(**{**stored, **given})
+
+
+def settings_to_assign(manifest: Mapping[str, Any], given: Mapping[str, Any]) -> Settings:
+    """Words and methods are the model's, whatever a settings file shared with `cluster` says."""
+    return inherit(manifest, {name: value for name, value in given.items() if name in FOR_ASSIGN} | {"date": None})

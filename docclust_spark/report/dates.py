@@ -43,7 +43,7 @@ def day_spellings(values: pa.ChunkedArray) -> pa.ChunkedArray:
 def read_days(spellings: Mapping[str, int], order: str = "auto") -> Reading:
     """`spellings` counts documents. Those that are no date, or have no year, are absent from the result."""
     numeric = {spelling: match.groups() for spelling in spellings if (match := _NUMBERS.fullmatch(spelling))}
-    days = {spelling: day for spelling in spellings if spelling not in numeric and (day := _plain_day(spelling))}
+    days = {spelling: day for spelling in spellings if spelling not in numeric and (day := _plain_day(spelling, order))}
     readings = {
         name: {spelling: day for spelling, numbers in numeric.items() if (day := _ordered_day(numbers, name))}
         for name in ORDERS
@@ -72,13 +72,14 @@ def _shown_order(readings: dict[str, dict[str, date]], documents: Mapping[str, i
 
 def _ordered_day(numbers: tuple[str, ...], order: str) -> date | None:
     part = dict(zip(order, numbers, strict=True))
-    year = int(part["y"])
-    if len(part["y"]) <= 2:
-        year += 1900 if year >= 69 else 2000  # as POSIX has it
-    return _day(year, int(part["m"]), int(part["d"]))
+    return _day(_whole_year(int(part["y"]), len(part["y"]) > 2), int(part["m"]), int(part["d"]))
 
 
-def _plain_day(spelling: str) -> date | None:
+def _whole_year(year: int, century_specified: bool = False) -> int:
+    return year if century_specified or year >= 100 else year + (1900 if year >= 69 else 2000)  # as POSIX has it
+
+
+def _plain_day(spelling: str, order: str) -> date | None:
     """A date that starts with its year or names its month."""
     if match := _YEAR_FIRST.fullmatch(spelling):
         return _day(*(int(number or 1) for number in match.groups()))
@@ -86,8 +87,10 @@ def _plain_day(spelling: str) -> date | None:
         return None  # dateutil would guess the order of the numbers
     from dateutil import parser
 
+    rules = parser.parserinfo(yearfirst=order == "ymd")
+    rules.convertyear = _whole_year  # type: ignore[method-assign]  # dateutil's own depends on today's date
     try:
-        moment = parser.parse(spelling, default=datetime.min, ignoretz=True)
+        moment = parser.parse(spelling, rules, default=datetime.min, ignoretz=True)
     except (ValueError, OverflowError):
         return None
     return _day(moment.year, moment.month, moment.day)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from docclust_spark.ranks import places_among_equals
+
 NEIGHBOURS = 8
 _ROUNDS = 150
 _HEAVY = 0.08  # lighter weights belong to common terms, which cost most of the product and decide little
@@ -14,7 +16,7 @@ def choose_dots(clusters: np.ndarray, k: int) -> np.ndarray:
     """Rows of a sample in random order: a few of every cluster, so that small ones show, then the first of the rest."""
     assigned = np.flatnonzero(clusters >= 0)
     order = assigned[np.argsort(clusters[assigned], kind="stable")]
-    rank = np.arange(len(order)) - clusters[order].searchsorted(clusters[order])
+    rank = places_among_equals(clusters[order])
     return np.sort(order[np.lexsort((order, np.minimum(rank, 3)))][: min(max(2000, 4 * k), 4000)])
 
 

@@ -1,5 +1,6 @@
 """Cluster sizes over time, in periods that suit the span of the dates."""
 
+import re
 from collections.abc import Callable
 from datetime import date
 from typing import Any, NamedTuple
@@ -48,8 +49,9 @@ def timeline(field: str, cells: pa.Table | None, order: str) -> tuple[dict[str, 
     days, order_used, ambiguous = read_days(documents, order)
     warnings = []
     if ambiguous:
+        example = re.sub("[-/. ]+", "/", ambiguous[0].rstrip("."))  # a spelling that masking leaves alone
         warnings.append(
-            f"dates in {field} such as {ambiguous[0]} could start with the day or the month, so "
+            f"dates in {field} such as {example} could start with the day or the month, so "
             f"{sum(documents.pop(spelling) for spelling in ambiguous):,} documents are not charted over time: "
             "say which with --date-order dmy, mdy or ymd"
         )

@@ -72,7 +72,7 @@ def placement(vectors: sparse.csr_array, model: Model, if_empty: pa.Array) -> di
     nearest = model.centroids.nearest(vectors)
     has_terms = np.diff(vectors.indptr) > 0
     scored = has_terms & (nearest.cluster >= 0)
-    placed = scored & (nearest.similarity >= model.min_similarity) if model.min_similarity else scored
+    placed = has_terms & (nearest.above(model.min_similarity) >= 0)
     has_second = placed & (nearest.second_cluster >= 0)
     reasons = pa.concat_arrays([if_empty, pa.array([NO_SHARED_WORDS, BELOW_THRESHOLD])])
     reason = np.where(has_terms, len(if_empty) + scored, np.arange(len(if_empty)))

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from docclust_spark import __version__
+from docclust_spark.errors import UsageError
 from docclust_spark.reading.batch import Tally
 from docclust_spark.results.documents import kept_columns
 from docclust_spark.results.model import Model
@@ -15,6 +16,7 @@ from docclust_spark.results.stored import FORMAT_VERSION, StoredResult
 from docclust_spark.results.summary import Summary
 from docclust_spark.settings import Settings
 
+REPEATED_IDS = "documents repeat another's id; each has its own row"
 _MANY_UNASSIGNED = 0.2
 
 
@@ -29,6 +31,9 @@ def build_manifest(
         warnings.append(
             f"{unassigned / (clustered + unassigned):.0%} of the documents are unassigned, mostly: {reason}"
         )
+    used = tally.as_dict()["fields_used"]
+    if settings.no_text and (both := sorted(set(used["keep"]) & {*used["title"], *used["text"]})):
+        raise UsageError(f"--no-text stores no title or text, but --keep would store {both[0]}. Drop one of the two.")
     return {
         "format_version": FORMAT_VERSION,
         "docclust_version": __version__,
@@ -43,7 +48,7 @@ def build_manifest(
             "unassigned": unassigned,
             "rejected": tally.rejected,
             "skipped_files": tally.skipped,
-            "distinct": model.vocabulary.documents,
+            "distinct": model.vocabulary.documents,  # that the model was fitted on
             "terms": len(model.vocabulary),
             "clusters": len(model.ids),
         },
@@ -60,4 +65,4 @@ def since_previous(previous: StoredResult, changes: pa.Table) -> dict[str, Any]:
     from docclust_spark.nightly.lineage import count_changes
 
     origin = {"path": str(previous.folder), "model_id": previous.manifest["model_id"]}
-    return {"previous": origin, "changes": count_changes(changes)}
+    return {"previous": origin, "changes": count_changes(changes), "categories": previous.manifest["categories"]}

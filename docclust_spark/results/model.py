@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from xxhash import xxh3_64
 
 from docclust_spark.clustering.centroids import Centroids, load_centroids
@@ -36,6 +37,10 @@ class Model:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
+    def with_clusters(self, documents: pa.Table, rows: np.ndarray) -> pa.Table:
+        """The documents with a `cluster` column, from their centroids' rows. Both are -1 for none."""
+        return documents.append_column("cluster", pa.array(np.where(rows < 0, -1, self.ids[rows])))
+
     def save(self, folder: Folder) -> None:
         tables = self.centroids.to_tables()
         for name, table in {**tables, "vocabulary": self.vocabulary.as_table()}.items():
@@ -56,10 +61,10 @@ class Model:
 
     @classmethod
     def load(cls, folder: Folder) -> Self:
-        facts = json.loads((folder / "model.json").read_bytes())
+        facts = (folder / "model.json").read_json()
         tables = {name: (folder / f"{name}.parquet").read_table() for name in facts["tables"]}
         return cls(
-            Analyzer.from_dict(json.loads((folder / "analyzer.json").read_bytes())),
+            Analyzer.from_dict((folder / "analyzer.json").read_json()),
             Vocabulary.from_table((folder / "vocabulary.parquet").read_table(), facts["documents"], facts["weighting"]),
             load_centroids(facts["method"], tables),
             facts["method"],

@@ -1,12 +1,14 @@
 """Opening a finished result. No JVM is needed where Python can read the folder."""
 
 import json
+from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from docclust_spark.errors import DocclustError, UsageError
+from docclust_spark.settings import Settings
 from docclust_spark.storage.folder import Folder
 
 if TYPE_CHECKING:
@@ -31,6 +33,16 @@ class StoredResult:
                 f"{folder} is in format {version}, and this docclust reads formats up to {FORMAT_VERSION}. "
                 "Upgrade docclust to open it."
             )
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Those that the result was made with."""
+        names = {field.name for field in fields(Settings)}
+        stored = {name: value for name, value in self.manifest["settings"].items() if name in names}
+        values: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()
+        }
+        return Settings(**values)
 
     @cached_property
     def clusters(self) -> pa.Table:

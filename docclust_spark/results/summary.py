@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docclust_spark.blocks import openings
+from docclust_spark.ranks import places_among_equals
 from docclust_spark.results.model import Model
-from docclust_spark.weighting.vocabulary import GRID
+from docclust_spark.weighting.grid import GRID
 
 TYPICAL = 5
 BORDERLINE = 3
@@ -56,11 +57,11 @@ class Summary:
     @property
     def cohesion(self) -> np.ndarray:
         """The mean similarity of each cluster's documents."""
-        return self.similarities / float(GRID) / np.maximum(self.sizes, 1)
+        return self.similarities / GRID / np.maximum(self.sizes, 1)
 
     @property
     def mean_similarity(self) -> float:
-        return float(self.similarities.sum()) / float(GRID) / max(int(self.sizes.sum()), 1)
+        return float(self.similarities.sum()) / GRID / max(int(self.sizes.sum()), 1)
 
 
 def cluster_table(descriptions: pa.Table, model: Model, summary: Summary) -> pa.Table:
@@ -96,4 +97,4 @@ def _lowest(table: pa.Table, score: pa.ChunkedArray, count: int) -> pa.Table:
     fingerprints = keys["fingerprint"].take(order).to_numpy()
     order = order[np.flatnonzero(np.diff(fingerprints, prepend=~fingerprints[:1]))]
     clusters = keys["cluster"].take(order).to_numpy()
-    return table.take(order[np.arange(len(order)) - np.searchsorted(clusters, clusters) < count])
+    return table.take(order[places_among_equals(clusters) < count])

@@ -14,6 +14,7 @@ from docclust_spark.clustering.centroids import chunks
 from docclust_spark.clustering.methods.damped import Damped
 from docclust_spark.clustering.products import TermTable
 from docclust_spark.clustering.sums import Totals
+from docclust_spark.ranks import places_among_equals
 from docclust_spark.search.layout import Layout
 from docclust_spark.search.plain import spans
 
@@ -117,7 +118,7 @@ class Shard:
         twins = self.ids.take(first[copied] + (first[copied] == copied))
         copies = pa.table({"neighbour": twins, "score": np.ones(len(copied), np.float32), "query": copied})
         table = _sorted(pa.concat_tables([shared, copies]))
-        ranks = _places(table["query"].to_numpy()) + 1
+        ranks = places_among_equals(table["query"].to_numpy()) + 1
         columns = [self.ids.take(table["query"]), table["neighbour"], ranks.astype(np.int32), table["score"]]
         return pa.table(columns, schema=SCHEMA).filter(ranks <= top)
 
@@ -154,7 +155,7 @@ def best_candidates(tables: list[pa.Table], top: int) -> pa.Table:
     """Each query's best `top` rows of `Shard.compare`, other than itself."""
     table = pa.concat_tables(tables)
     table = _sorted(table.filter(pc.not_equal(table["query"], table["document"])))
-    return table.filter(_places(table["query"].to_numpy()) < top)
+    return table.filter(places_among_equals(table["query"].to_numpy()) < top)
 
 
 def probes_needed(sample: Queries, exact: pa.Table, centroids: TermTable, recall: float) -> tuple[int, float]:
@@ -169,14 +170,9 @@ def _best(found: list[tuple], floors: np.ndarray, id_ranks: np.ndarray, top: int
     queries, rows, scores = map(np.concatenate, zip(*found, strict=True))
     order = np.flatnonzero(scores >= floors[queries])
     order = order[np.lexsort((id_ranks[rows[order]], -scores[order], queries[order]))]
-    order = order[_places(queries[order]) < top]
+    order = order[places_among_equals(queries[order]) < top]
     return queries[order], rows[order], scores[order]
 
 
 def _sorted(table: pa.Table) -> pa.Table:
     return table.sort_by([("query", "ascending"), ("score", "descending"), ("neighbour", "ascending")])
-
-
-def _places(keys: np.ndarray) -> np.ndarray:
-    """The place of each sorted key among its equals, from 0."""
-    return np.arange(len(keys)) - keys.searchsorted(keys)

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -199,12 +199,9 @@ class Searcher:
     def _grouped(self, hits: list[Hit], documents: np.ndarray, texts: list[str]) -> list[Hit]:
         from docclust_spark.search.groups import group_hits  # these need SciPy
         from docclust_spark.search.similar import as_matrix
-        from docclust_spark.settings.labelling import LabellingSettings
 
-        stored = self._result.manifest["settings"]
-        settings = LabellingSettings(**{f.name: stored[f.name] for f in fields(LabellingSettings) if f.name in stored})
         vectors = as_matrix(self.index.vectors(np.sort(documents)), self.vocabulary)[np.argsort(np.argsort(documents))]
-        groups = group_hits(vectors, texts, self.vocabulary, self._wording.analyzer, settings)
+        groups = group_hits(vectors, texts, self.vocabulary, self._wording.analyzer, self._result.settings)
         return [replace(hit, group=group, group_label=label) for hit, (group, label) in zip(hits, groups, strict=True)]
 
 

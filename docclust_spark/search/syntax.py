@@ -70,6 +70,8 @@ class _Parser:
             raise MalformedQueryError("a quotation mark is never closed")
         if token in ("&", "&&", "|", "||", "!") or re.match(r"[-!]\w", token):
             raise MalformedQueryError(f"{token[0]} is not an operator; use AND, OR or NOT, or put {token} in quotes")
+        if token.endswith("*"):
+            raise MalformedQueryError(f"{token} has a wildcard, and there are none; a word matches all its forms")
         return Leaf(token.strip(_QUOTES), token[0] in _QUOTES)
 
     def _accept(self, token: str) -> bool:

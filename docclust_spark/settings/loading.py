@@ -55,7 +55,7 @@ def _checked_value(field: Field, kind: Any, value: Any, place: str) -> Any:
             raise UsageError(f"Wrong value {value!r} for the setting {field.name}{place}: it is not a switch.")
         value = pydantic.TypeAdapter(kind).validate_python(value)
         if isinstance(value, int | float):
-            limited = Annotated[type(value), pydantic.Field(**field.metadata["limits"])]  # type: ignore[valid-type]
+            limited: Any = Annotated[type(value), pydantic.Field(**field.metadata["limits"])]
             pydantic.TypeAdapter(limited).validate_python(value)
     except pydantic.ValidationError as error:
         reasons = ", or ".join(dict.fromkeys(issue["msg"].replace("Input", "it") for issue in error.errors()))

@@ -10,8 +10,9 @@ from pyspark.sql import DataFrame, SparkSession
 
 from docclust_spark.blocks import count_block, parse_batch
 from docclust_spark.clustering.sums import Totals
+from docclust_spark.errors import UsageError
 from docclust_spark.nightly.batch_fit import BatchSample, batch_fit
-from docclust_spark.nightly.previous import inherit
+from docclust_spark.nightly.previous import FOR_ASSIGN, settings_to_assign
 from docclust_spark.reading.batch import Batch, Tally
 from docclust_spark.results.documents import document_rows, document_schema
 from docclust_spark.results.manifest import build_manifest
@@ -82,7 +83,9 @@ def assign_documents(
     given: Mapping[str, Any],
 ) -> tuple[DataFrame, dict[str, Any]]:
     """The rows and the manifest for a Python caller's DataFrame or paths. Spark frees the cache with the frame."""
-    settings = inherit(trained, {**given, "date": None})
+    if fixed := sorted(set(given) - FOR_ASSIGN):
+        raise UsageError(f"assign does not take {', '.join(fixed)}: it applies the model as it was fitted.")
+    settings = settings_to_assign(trained, given)
     spark, source = source_of(documents, spark, settings)
     check_table(spark, settings)
     assigned = assign_input(source, model, totals, trained, settings, Held(spark.sparkContext))

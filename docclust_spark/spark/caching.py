@@ -29,12 +29,13 @@ class Parts:
                 yield pack_long(_FIRST_KEY + number)
                 yield pickle.dumps([value], pickle.HIGHEST_PROTOCOL)
 
-        self._context: Any = pairs.context
+        context: Any = pairs.context
+        self._context = context
         self._count = count
         # The two steps by which `partitionBy` gives the JVM keys that it can read.
         framed = pairs.mapPartitions(frames)._reserialize(NoOpSerializer())
-        self._keyed = self._context._jvm.PairwiseRDD(framed._jrdd.rdd()).asJavaPairRDD()
-        self._keyed.persist(self._context._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_DESER))
+        self._keyed = context._jvm.PairwiseRDD(framed._jrdd.rdd()).asJavaPairRDD()
+        self._keyed.persist(context._getJavaStorageLevel(StorageLevel.MEMORY_AND_DISK_DESER))
 
     def __getitem__(self, number: int) -> RDD:
         # A sample of all of one key and none of the others is a filter that needs no JVM code of ours.

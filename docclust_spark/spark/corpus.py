@@ -32,7 +32,9 @@ class SparkCorpus:
         self._layout, self._history = Held(self._context), Held(self._context)
         self._source, self._shapes = vectors, shapes
         self._vectors: RDD[Vectors] | None = None
-        self.reset()
+        self._states: RDD | None = None
+        self._last: Parts | None = None  # the last sweep's cache
+        self._sweeps = 0
 
     @property
     def vectors(self) -> RDD[Vectors]:
@@ -69,9 +71,7 @@ class SparkCorpus:
 
     def reset(self) -> None:
         self._history.release()
-        self._states: RDD | None = None
-        self._last: Parts | None = None
-        self._sweeps = 0
+        self._states, self._last, self._sweeps = None, None, 0
 
     def map(self, function: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any]) -> list[Any]:
         if len(items) <= 1 or self._shapes[:, 2].sum() < 50_000:  # quicker than a Spark job
@@ -96,11 +96,12 @@ def joined(parts: list[Vectors]) -> Vectors:
 
 
 def _evenly_spread(vectors: RDD[Vectors], shapes: np.ndarray) -> RDD[Vectors] | None:
-    """The vectors in a few even partitions; None if they are so already. Every sweep pays for a poor layout."""
+    """The vectors in a few even partitions; None unless they are so poorly laid out that the shuffle repays itself."""
     loads = np.bincount(shapes[:, 0], shapes[:, 2], vectors.getNumPartitions())
     cores, cells = vectors.context.defaultParallelism, int(loads.sum())
     wanted = min(cores * -(-cells // (cores * PARTITION_CELLS)), -(-cells // BLOCK_CELLS))
-    if len(loads) <= max(2 * wanted, cores) and loads.max() <= 1.5 * cells / wanted + BLOCK_CELLS:
+    scattered = len(loads) > 2 * cores and loads.mean() < BLOCK_CELLS / 4
+    if not scattered and loads.max() <= 2 * cells / wanted + BLOCK_CELLS:
         return None
 
     def deal(partition: int, part: Iterable[Vectors]) -> Iterator[tuple[int, tuple[tuple[int, int], Vectors]]]:

@@ -24,7 +24,7 @@ from docclust_spark.labelling.describe import describe
 from docclust_spark.progress import Progress
 from docclust_spark.reading.tally import Tally
 from docclust_spark.results.documents import placement
-from docclust_spark.results.manifest import build_manifest
+from docclust_spark.results.manifest import REPEATED_IDS, build_manifest
 from docclust_spark.results.model import Model
 from docclust_spark.results.stored import StoredResult
 from docclust_spark.results.summary import Summary, cluster_table
@@ -41,7 +41,8 @@ from docclust_spark.text.hashes import hash_strings
 
 Pair = tuple[pa.Table, pa.Table]  # rows of `documents/`, and the same documents' rows of `vectors/`
 _BUCKET_CELLS = 2**22  # non-zero weights that one task joins; a document counts as 50 more
-_CARRIED = "reading", "inputs", "index", "iterations", "candidates"
+_CARRIED = "reading", "inputs", "index", "iterations", "candidates", "categories"
+_WORDS = "terms", "term_weights", "distinctive_terms", "phrases", "phrase_weights"
 _EVERYWHERE = -1  # the key of the whole corpus's sample
 
 
@@ -59,9 +60,11 @@ def edit_result(
             next_id = old.model.next_id + len(plan.halves)
             model = replace(old.model, centroids=centroids, ids=plan.ids, next_id=next_id)
         with progress.stage("label"):
-            rows = centroids.nearest(sample.matrix).cluster
+            rows = centroids.nearest(sample.matrix).above(model.min_similarity)
             words = model.vocabulary, model.analyzer, titled_texts(sampled).combine_chunks()
             descriptions = describe(totals.sums, totals.sizes, *words, rows, plan.names, settings, plan.kept_labels)
+            if settings.no_text:
+                descriptions = _with_old_words(descriptions, old.clusters, plan)
             model = replace(model, labels=descriptions["label"].to_pylist())
         with progress.stage("assign"):
             placed, summary = _place(held, pairs, model, old.part("index"))
@@ -77,7 +80,7 @@ def edit_result(
             placed=placed,
             schema=schema,
             sample=sample,
-            sample_documents=sampled.append_column("cluster", pa.array(np.where(rows < 0, -1, model.ids[rows]))),
+            sample_documents=model.with_clusters(sampled, rows),
             changes=None,
             held=held,
         )
@@ -87,6 +90,16 @@ def edit_result(
             carry_index(spark, old.part("index"), folder / "index", model)
         finish(edited, folder, progress)
         return edited
+
+
+def _with_old_words(descriptions: pa.Table, old: pa.Table, plan: EditPlan) -> pa.Table:
+    """Phrases and spellings cannot be found again without the text, so unchanged clusters keep theirs."""
+    before = {row.pop("cluster"): row for row in old.select(["cluster", *_WORDS]).to_pylist()}
+    rows = [
+        described if row in plan.changed else described | before[cluster]
+        for row, (cluster, described) in enumerate(zip(plan.ids.tolist(), descriptions.to_pylist(), strict=True))
+    ]
+    return pa.Table.from_pylist(rows, descriptions.schema)
 
 
 def _files(spark: SparkSession, result: StoredResult, *parts: str) -> RDD[tuple[str, bytes]]:
@@ -169,6 +182,7 @@ def _manifest(old: StoredResult, plan: EditPlan, settings: Settings, model: Mode
     tally = Tally(rejected=counts["rejected"], skipped=counts["skipped_files"])
     manifest = build_manifest("edit", settings, model, summary, tally, old.manifest["kept"])
     manifest["warnings"] += [f"cluster {cluster} has no documents" for cluster in model.ids[summary.sizes == 0]]
+    manifest["warnings"] += [warning for warning in old.manifest["warnings"] if REPEATED_IDS in warning]
     carried = {key: old.manifest[key] for key in _CARRIED if key in old.manifest}
     history = {"edited_from": old.manifest["model_id"], "edits": old.manifest.get("edits", []) + plan.notes}
     return manifest | carried | history

@@ -12,7 +12,7 @@ from docclust_spark.blocks import Rows, openings
 from docclust_spark.clustering.corpus import Vectors
 from docclust_spark.clustering.fit import sample_size
 from docclust_spark.errors import DocclustError
-from docclust_spark.results.vectors import SAMPLE_CELLS
+from docclust_spark.results.vectors import affordable
 from docclust_spark.settings import Settings
 from docclust_spark.spark.caching import Held
 from docclust_spark.spark.corpus import SparkCorpus, joined
@@ -78,10 +78,10 @@ def _chosen_terms(shuffled: RDD[tuple[int, pa.Table]], limits: Limits, stop_word
 
 
 def _weigh(held: Held, counted: Counted, vocabulary: Vocabulary, settings: Settings) -> Features:
-    shared, cells = held.broadcast(vocabulary), int(vocabulary.df.sum())
+    shared = held.broadcast(vocabulary)
     # Fingerprints are uniform, so a threshold on them draws a sample that no partitioning can change.
-    size = sample_size(settings)
-    share = min(1.0, 1.05 * size / vocabulary.documents, SAMPLE_CELLS / cells)
+    size = affordable(sample_size(settings), vocabulary)
+    share = min(1.0, 1.05 * size / vocabulary.documents)
     threshold = np.uint64(min(int(share * 2**64), 2**64 - 1))
 
     def weigh(partition: int, part: Iterable[tuple[TermCounts, Marks]]) -> Iterator[tuple[int, Any]]:

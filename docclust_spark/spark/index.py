@@ -22,7 +22,7 @@ from docclust_spark.search.pieces import (
 from docclust_spark.search.plain import part_name
 from docclust_spark.search.postings import Inverted, invert, posting_files
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.reduce import Merger, gather, reduce_by_key
+from docclust_spark.spark.reduce import Merger, gather, grouped, reduce_by_key
 from docclust_spark.spark.run import Placed, Run
 from docclust_spark.spark.write import write_files
 from docclust_spark.storage.folder import Folder
@@ -66,16 +66,6 @@ def write_index(run: Run, folder: Folder) -> dict[str, Any]:
         write_files(numbered.map(lambda pair: text_file(*pair)), folder)
     (folder / "index.json").write_bytes(layout.to_json())
     return {"fine_clusters": k, "postings": int(sizes[1].sum()), "text": layout.has_text}
-
-
-def grouped(pairs: RDD[tuple[int, Any]], keys: int) -> RDD[tuple[int, list[Any]]]:
-    """The values of each key, in a partition of its own. `groupByKey` would spill and pickle them again."""
-
-    def group(key: int, part: Iterable[tuple[int, Any]]) -> list[tuple[int, list[Any]]]:
-        values = [value for _, value in part]
-        return [(key, values)] if values else []
-
-    return pairs.partitionBy(keys).mapPartitionsWithIndex(group)
 
 
 def _files_by_term(shards: RDD[tuple[int, Piece]], layout: Layout) -> RDD[File]:

@@ -14,8 +14,8 @@ from docclust_spark.search.neighbours import read_vectors
 from docclust_spark.search.pieces import assignment_file
 from docclust_spark.search.plain import part_name
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.index import grouped
 from docclust_spark.spark.input.remote import literal
+from docclust_spark.spark.reduce import grouped
 from docclust_spark.spark.write import write_files
 from docclust_spark.storage.folder import Folder
 

@@ -12,28 +12,29 @@ from docclust_spark.errors import DocclustError
 
 
 def find_java() -> Path:
-    """The `java` program: from JAVA_HOME, else PATH, else this Python environment's own `lib/jvm`."""
+    """Java's home folder: from JAVA_HOME, else PATH, else this Python environment's own `lib/jvm`."""
     spark = tuple(map(int, version("pyspark").split(".")[:2]))
     oldest, newest = (8, 21) if spark < (4, 0) else (17, 21) if spark < (4, 2) else (17, 25)
     homes = [os.environ.get("JAVA_HOME"), None, f"{sys.prefix}/lib/jvm"]
     unsuitable = []
     for home in homes:
         java = shutil.which("java", path=home and os.path.join(home, "bin"))
-        release = _release(java) if java else None
-        if java and release and oldest <= release <= newest:
-            return Path(java)
-        if release:
+        if java and (found := _describe(java)):
+            release, own_home = found
+            if oldest <= release <= newest:
+                return own_home
             unsuitable.append(f"{java} is Java {release}")
-    found = f" ({'; '.join(dict.fromkeys(unsuitable))})" if unsuitable else ""
+    others = f" ({'; '.join(dict.fromkeys(unsuitable))})" if unsuitable else ""
     raise DocclustError(
-        f"Spark needs Java {oldest} to {newest}, and none was found{found}. Install it with:\n  {_install_line()}"
+        f"Spark needs Java {oldest} to {newest}, and none was found{others}. Install it with:\n  {_install_line()}"
     )
 
 
-def _release(java: str) -> int | None:
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
-    match = re.search(r'version "(?:1\.)?(\d+)', banner)
-    return int(match[1]) if match else None
+def _describe(java: str) -> tuple[int, Path] | None:
+    """Its release and its home, which the path of a version manager's shim does not show."""
+    shown = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True).stderr
+    release, home = re.search(r"java\.version = (?:1\.)?(\d+)", shown), re.search(r"java\.home = (.+)", shown)
+    return (int(release[1]), Path(home[1])) if release and home else None
 
 
 def _install_line() -> str:

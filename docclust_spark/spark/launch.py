@@ -5,7 +5,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -21,7 +21,7 @@ _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(,\s*\d+)?\])?|local-cluster\[.+\]|y
 _HIVE = ("spark.sql.catalogImplementation", "hive")
 _JVM_OPTIONS = (
     # The heap is a few large arrays. G1 never copies those, and need not scan for garbage until it is nearly full.
-    "-XX:+UseG1GC -Xmn32m -XX:InitialRAMPercentage=100 -XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80 "
+    "-XX:+UseG1GC -Xmn32m -XX:InitialRAMPercentage=100.0 -XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80 "
     "-XX:MetaspaceSize=256m -XX:-UsePerfData "
     "-XX:TieredStopAtLevel=1"  # the JVM computes too little to repay its optimising compiler
 )
@@ -39,14 +39,14 @@ def submitted_spark(catalog: bool) -> SparkSession:
 def start_spark(master: str | None = None, conf: Sequence[str] = (), catalog: bool = False) -> SparkSession:
     """Start a JVM that prints nothing. Settings: docclust's, then spark-defaults.conf, then the arguments."""
     if wrong := [pair for pair in conf if "=" not in pair]:
-        raise UsageError(f"--conf takes KEY=VALUE, not {wrong[0]!r}.")
+        raise UsageError(f"--conf takes KEY=VALUE, not a word such as {(wrong[0].split() or [''])[0]!r} with no =.")
     defaults, given = _spark_defaults(), dict(pair.split("=", 1) for pair in conf)
     master = master or (defaults | given).get("spark.master", "local[*]")
     if not _MASTER.fullmatch(master):
         raise UsageError(
             f"{master!r} is not a Spark master. Use local[*], local[N], spark://HOST:PORT, yarn or k8s://URL."
         )
-    os.environ["JAVA_HOME"] = str(find_java().resolve().parent.parent)
+    os.environ["JAVA_HOME"] = str(find_java())
     settings = {"spark.app.name": "docclust", "spark.ui.showConsoleProgress": "false"} | dict([_HIVE] * catalog)
     if master.startswith("local"):
         os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -72,6 +72,8 @@ def _spark_defaults() -> dict[str, str]:
 def _local_settings() -> dict[str, str]:
     # The work is done by Python processes. The JVM holds caches, which spill to disk, so its heap can be modest.
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
+    with suppress(OSError, ValueError):  # a container's limit, if there is one
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()) // 2**20)
     heap = max(1024, min(memory // 4, 1536 + 512 * (os.cpu_count() or 1)))
     return {
         "spark.driver.memory": f"{heap}m",

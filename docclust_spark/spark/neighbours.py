@@ -15,9 +15,8 @@ from docclust_spark.results.stored import FORMAT_VERSION, StoredResult
 from docclust_spark.search.layout import Layout
 from docclust_spark.search.neighbours import SCHEMA, Queries, Shard, best_candidates, probes_needed
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.index import grouped
 from docclust_spark.spark.index_files import shard_bytes
-from docclust_spark.spark.reduce import gather
+from docclust_spark.spark.reduce import gather, grouped
 from docclust_spark.spark.workers import check_workers
 from docclust_spark.spark.write import write_tables
 from docclust_spark.storage.folder import Folder

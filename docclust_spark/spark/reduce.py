@@ -62,8 +62,8 @@ def reduce_tree(values: RDD[V], merge: Callable[[list[V]], V], most: int = 1) ->
     """At most `most` values. Each level of the tree merges neighbouring partitions on the executors."""
     pairs = values.mapPartitionsWithIndex(lambda index, part: merge_by_key(((index, value) for value in part), merge))
     while (partitions := pairs.getNumPartitions()) > most:
-        grouped = pairs.map(lambda pair: (pair[0] // _BRANCHES, pair[1]))
-        pairs = reduce_by_key(grouped, merge, -(-partitions // _BRANCHES))
+        branches = pairs.map(lambda pair: (pair[0] // _BRANCHES, pair[1]))
+        pairs = reduce_by_key(branches, merge, -(-partitions // _BRANCHES))
     return pairs.values()
 
 
@@ -77,3 +77,13 @@ def reducers(rdd: RDD) -> int:
     """How many partitions to reduce into: one a core, and more for a corpus of many partitions."""
     partitions = rdd.getNumPartitions()
     return max(1, min(partitions, rdd.context.defaultParallelism), partitions // 64)
+
+
+def grouped(pairs: RDD[tuple[int, Any]], keys: int) -> RDD[tuple[int, list[Any]]]:
+    """The values of each key, in a partition of its own. `groupByKey` would spill and pickle them again."""
+
+    def group(key: int, part: Iterable[tuple[int, Any]]) -> list[tuple[int, list[Any]]]:
+        values = [value for _, value in part]
+        return [(key, values)] if values else []
+
+    return pairs.partitionBy(keys).mapPartitionsWithIndex(group)

@@ -14,7 +14,7 @@ from docclust_spark.spark.run import Clustering, Run
 from docclust_spark.spark.tables import write_batch
 from docclust_spark.spark.write import write_one, write_rejects, write_tables
 from docclust_spark.storage.folder import Folder
-from docclust_spark.storage.publish import publishing, write_manifest
+from docclust_spark.storage.publish import check_names, publishing, write_manifest
 
 
 def publish_run(
@@ -24,12 +24,13 @@ def publish_run(
         with progress.stage("write"):
             write_clusters(run, folder)
             write_rejects(run.rows.map(lambda rows: rows.rejects), run.manifest["counts"], folder / "rejects")
-            if run.settings.table:  # before the result appears, so that a retry after a crash does both again
-                write_batch(spark, tables_to_frame(spark, run.documents, run.schema), run.settings, run.model.id)
         if not run.settings.no_index:
             with progress.stage("index"):
                 _write_index(run, folder)
         finish(run, folder, progress)
+        if run.settings.table:  # before the result appears, so that a retry after a crash does both again
+            check_names(output, folder, spark)
+            write_batch(spark, tables_to_frame(spark, run.documents, run.schema), run.settings, run.model.id)
 
 
 def finish(run: Clustering, folder: Folder, progress: Progress) -> None:

@@ -46,7 +46,7 @@ def other_files(folder: Folder, known: Collection[str]) -> list[str]:
     return sorted(path for path in paths.difference(known) if not _LITTER.fullmatch(path.rpartition("/")[2]))
 
 
-def given_names(folder: Folder) -> set[str]:
+def named_labels(folder: Folder) -> set[str]:
     clusters = folder / "clusters"
     if not clusters.parts():
         return set()

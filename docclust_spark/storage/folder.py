@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from docclust_spark.errors import UsageError
+from docclust_spark.errors import DocclustError, UsageError
 from docclust_spark.storage.credentials import refuse_credentials
 
 if TYPE_CHECKING:
@@ -64,6 +66,10 @@ class Folder(ABC):
         with self.open() as file:
             return file.read()
 
+    def read_json(self) -> Any:
+        with readable(self):
+            return json.loads(self.read_bytes())
+
     def parts(self) -> Sequence[Self]:
         """The Parquet files in this folder, by name."""
         return [self / name for name in self.list() if name.endswith(".parquet") and name[0] not in "._"]
@@ -75,7 +81,7 @@ class Folder(ABC):
 
         tables = []
         for part in self.parts() or [self]:
-            with part.open() as file:
+            with part.open() as file, readable(part):
                 tables.append(pq.ParquetFile(file).read(columns, use_threads=self.local is not None))
         return pa.concat_tables(tables)
 
@@ -115,10 +121,31 @@ class Folder(ABC):
         self.write_bytes(sink.getvalue().to_pybytes())
 
 
+@contextmanager
+def readable(file: Folder) -> Iterator[None]:
+    """Name the file when its Parquet or JSON cannot be decoded."""
+    try:
+        yield
+    except ValueError as error:
+        raise DocclustError(f"{file} is damaged: {error}") from None
+
+
 def scheme_of(path: str | os.PathLike[str]) -> str:
     """Such as `s3a`, `hdfs` or `file`; empty for a plain path."""
     match = _SCHEME.match(os.fspath(path))
     return match[1].lower() if match else ""
+
+
+def local_path(path: str) -> str:
+    """A plain path or a `file:` URL, as Python opens it."""
+    return os.path.expanduser(re.sub("(?i)^file:(//(localhost)?)?(?=/)", "", path))
+
+
+def on_a_cluster() -> bool:
+    """Whether Spark or Hadoop may have been told that plain paths are not on this machine's disk."""
+    return any(
+        name in os.environ for name in ("PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")
+    )
 
 
 def open_folder(path: str | os.PathLike[str] | Folder, spark: SparkSession | None = None) -> Folder:
@@ -141,4 +168,4 @@ def open_folder(path: str | os.PathLike[str] | Folder, spark: SparkSession | Non
             return HadoopFolder.connect(path, spark)
     from docclust_spark.storage.local import LocalFolder
 
-    return LocalFolder(Path(os.path.realpath(os.path.expanduser(re.sub("(?i)^file:(//(localhost)?)?(?=/)", "", path)))))
+    return LocalFolder(Path(os.path.realpath(local_path(path))))

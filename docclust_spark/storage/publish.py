@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from docclust_spark.errors import DocclustError, UsageError
-from docclust_spark.storage.contents import MANIFEST, given_names, is_scratch, other_files, own_files, write_manifest
+from docclust_spark.storage.contents import MANIFEST, is_scratch, named_labels, other_files, own_files, write_manifest
 from docclust_spark.storage.fill import claimed_files, fill
 from docclust_spark.storage.folder import Folder, open_folder, scheme_of
 from docclust_spark.storage.swap import beside, restore, stop_rivals, swap_in
@@ -16,7 +16,7 @@ from docclust_spark.storage.swap import beside, restore, stop_rivals, swap_in
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-__all__ = ["check_output", "is_scratch", "open_result", "publishing", "write_manifest"]
+__all__ = ["check_names", "check_output", "is_scratch", "open_result", "publishing", "write_manifest"]
 
 Location = str | os.PathLike[str] | Folder
 
@@ -41,6 +41,11 @@ def check_output(path: Location, overwrite: bool, spark: SparkSession | None = N
     output = _current(open_folder(path, spark))
     if _check(output, overwrite) and fresh:
         _keep_names(output, set())
+
+
+def check_names(path: Location, staging: Folder, spark: SparkSession | None = None) -> None:
+    """Refuse now, as publishing would, to replace a result by one that lacks names that people gave."""
+    _keep_names(_current(open_folder(path, spark)), named_labels(staging))
 
 
 @contextmanager
@@ -93,7 +98,7 @@ def _swap(staging: Folder, output: Folder, overwrite: bool, renaming: bool) -> b
     restore(output)
     replace = _check(output, overwrite)
     if replace and not renaming:
-        _keep_names(output, given_names(staging))
+        _keep_names(output, named_labels(staging))
     manifest = (output / MANIFEST).read_bytes() if replace else None
     if exists := output.exists():
         staging.copy_permissions(output)
@@ -141,7 +146,7 @@ def _check(output: Folder, overwrite: bool) -> bool:
 
 
 def _keep_names(output: Folder, kept: set[str]) -> None:
-    if dropped := sorted(given_names(output) - kept):
+    if dropped := sorted(named_labels(output) - kept):
         raise UsageError(
             f"--overwrite would drop names that people gave to clusters in {output}: {', '.join(dropped[:5])}. "
             f"Write to a new folder; --previous {output} carries the names of the clusters that continue."

@@ -29,15 +29,15 @@ def named_languages(setting: Iterable[str]) -> list[str] | None:
 
 
 def stop_word_hits(tokens: Tokens, stop_lists: Iterable[frozenset[str]]) -> np.ndarray:
-    """documents x lists: how many of a document's first words each list holds."""
-    return _hits(tokens, _listed(tokens.words, list(stop_lists)))
+    """documents x lists: how many of a document's words each list holds. All are read, so that copies agree."""
+    return _hits(tokens.ids, tokens.offsets, _listed(tokens.words, list(stop_lists)))
 
 
 def language_votes(tokens: Tokens, stop_lists: Mapping[str, frozenset[str]]) -> Counter[str]:
     """How many documents are clearly in each language. Those with no evidence count for none."""
     spaced = sorted(stop_lists, key=lambda name: name != "english")
     marked = np.hstack([_listed(tokens.words, [stop_lists[name] for name in spaced]), _in_script(tokens.words)])
-    names, hits = [*spaced, *UNSPACED], _hits(tokens, marked)
+    names, hits = [*spaced, *UNSPACED], _hits(*_first_words(tokens), marked)
     hits[hits[:, names.index("japanese")] > 0, names.index("chinese")] = 0  # Japanese has ideographs too
     best, most = hits.argmax(axis=1), hits.max(axis=1)
     clear = np.where(best == 0, most >= _LEAD, most >= hits[:, 0] + _LEAD)
@@ -66,8 +66,13 @@ def _in_script(words: pa.StringArray) -> np.ndarray:
     return marked
 
 
-def _hits(tokens: Tokens, marked: np.ndarray) -> np.ndarray:
+def _first_words(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
     lengths = np.minimum(np.diff(tokens.offsets), _WORDS_READ)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     ids = tokens.ids[np.repeat(tokens.offsets[:-1] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=(len(lengths), len(marked))) @ marked
+    return ids, offsets
+
+
+def _hits(ids: np.ndarray, offsets: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    shape = len(offsets) - 1, len(marked)
+    return sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), shape=shape) @ marked

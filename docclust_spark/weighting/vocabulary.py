@@ -12,9 +12,7 @@ from scipy import sparse
 from docclust_spark.settings.text import TextSettings
 from docclust_spark.text.counts import TermCounts
 from docclust_spark.weighting.frequencies import choose_terms, frequency_table, leaves_enough, limits_to_try
-
-# Weights are whole multiples of 1 / GRID, so float64 sums of them are exact, whatever their order.
-GRID = np.float32(2**22)
+from docclust_spark.weighting.grid import GRID
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Vocabulary:
 
         squares = sparse.csr_array((np.square(vectors.data), vectors.indices, vectors.indptr), shape=shape)
         lengths = np.sqrt(squares @ np.ones(len(self), np.float32))
-        vectors.data *= np.repeat(GRID / np.where(lengths > 0, lengths, 1), np.diff(vectors.indptr))
+        vectors.data *= np.repeat(np.float32(GRID) / np.where(lengths > 0, lengths, 1), np.diff(vectors.indptr))
         np.ceil(vectors.data, out=vectors.data)
         vectors.data /= GRID
         return vectors

@@ -13,8 +13,11 @@ if __name__ == "__main__":
     parser.add_argument("output")
     parser.add_argument("--master", default="local[*]")
     parser.add_argument("--settings", type=json.loads, default={}, help="keywords of docclust_spark.cluster, as JSON")
+    parser.add_argument("--partitions", type=int, help="repartition the DataFrame first")
     args = parser.parse_args()
 
     spark = SparkSession.builder.master(args.master).config("spark.driver.memory", "3g").getOrCreate()
-    docclust_spark.cluster(spark.read.parquet(args.corpus), **args.settings).save(args.output)
+    documents = spark.read.parquet(args.corpus)
+    documents = documents.repartition(args.partitions) if args.partitions else documents
+    docclust_spark.cluster(documents, **args.settings).save(args.output)
     spark.stop()

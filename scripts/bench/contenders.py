@@ -59,6 +59,7 @@ def mllib(trial: Trial, *options: object) -> list[object]:
 CONTENDERS: dict[str, Callable[[Trial], list[object]]] = {
     "docclust": lambda t: [PROGRAMS / "docclust", "cluster", *cluster_arguments(t), *master(t)],
     "api": api,
+    "api-2000-partitions": lambda t: [*api(t), "--partitions", 2000],
     "submit": submit,
     "mllib": lambda t: mllib(t, *["--save"] * t.save_model),
     "mllib-block": lambda t: mllib(t, "--solver", "block"),
@@ -69,5 +70,5 @@ CONTENDERS: dict[str, Callable[[Trial], list[object]]] = {
     "assign": lambda t: [PROGRAMS / "docclust", "assign", t.model, t.corpus, "-o", t.output, *master(t)],
     "mllib-assign": lambda t: mllib(t, "--load", t.model / "pipeline"),
 }
-OURS = ("docclust", "api", "submit", "assign")
+OURS = ("docclust", "api", "api-2000-partitions", "submit", "assign")
 APPLIES_MODEL_OF = {"assign": "docclust", "mllib-assign": "mllib"}

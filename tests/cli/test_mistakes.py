@@ -24,6 +24,7 @@ def docclust(*args, cwd):
         (["in.jsonl", "--stop-words", "none.txt"], 2, "none.txt"),
         (["in.jsonl", "--language", "elvish"], 2, "elvish"),
         (["in.jsonl", "--master", "lcoal"], 2, "not a Spark master"),
+        (["in.jsonl", "--conf", "secret.key hunter2"], 2, "KEY=VALUE"),
         (["in.jsonl"], 1, "Spark needs Java"),
     ],
 )
@@ -32,5 +33,5 @@ def test_a_mistake_gets_one_message(tmp_path, args, status, message):
     outcome = docclust("cluster", *args, "-o", "out", cwd=tmp_path)
     assert outcome.returncode == status
     assert outcome.stderr.startswith("docclust: ") and message in outcome.stderr
-    assert "Traceback" not in outcome.stderr
+    assert "Traceback" not in outcome.stderr and "hunter2" not in outcome.stderr
     assert not (tmp_path / "out").exists()

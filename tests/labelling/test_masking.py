@@ -17,6 +17,9 @@ from docclust_spark.labelling.masking import mask
         ("cut at ann.lee@", "cut at [e-mail]"),
         ("card 4111 1111 1111 1111, thanks", "card [number], thanks"),
         ("call +1 (555) 010-4477 now", "call [number] now"),
+        ("stop?email=ann.lee%40example.com", "stop?[e-mail]"),
+        ("jose\u0301@example.com", "[e-mail]"),
+        ("０９０－１２３４－５６７８", "[number]"),
         ("order ORD-8841207", "order ORD-[number]"),
     ],
 )
@@ -29,6 +32,9 @@ def test_addresses_and_long_numbers_are_hidden(text, masked):
     [
         "on 2024-03-15 10:30",
         "15.03.2024",
+        "2025-03",
+        "March 14 2025",
+        "4 Mar 2025 10:15",
         "03/04/25",
         "the 1992-1993 season",
         "$1,250,000",

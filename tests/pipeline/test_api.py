@@ -6,6 +6,8 @@ import pytest
 
 import docclust_spark
 from docclust_spark import UsageError
+from docclust_spark.settings import Settings
+from docclust_spark.spark.input import read_frame
 
 
 def frame(spark, records, partitions):
@@ -60,6 +62,8 @@ def test_wrong_arguments_are_named(spark, tickets):
         docclust_spark.cluster(frame(spark, tickets(3), 1), sead=1)
     with pytest.raises(UsageError, match="story"):
         docclust_spark.cluster(frame(spark, tickets(3), 1), text="story")
+    with pytest.raises(UsageError, match="--keep would store text"):
+        docclust_spark.cluster(frame(spark, tickets(3), 1), no_text=True, keep="text")
     with pytest.raises(UsageError, match="DataFrame or paths"):
         docclust_spark.cluster({"text": ["a"]})
 
@@ -77,4 +81,13 @@ def test_automatic_k_reads_the_text_once(spark, tickets):
         assert len(result.manifest["candidates"]) > 3
         assert result.search("refund", top=1)[0].id in {record["id"] for record in tickets(45)[1::3]}
         assert result.assign(frame(spark, tickets(3), 1)).select("cluster").distinct().count() == 3
+        with pytest.raises(UsageError, match="does not take language"):
+            result.assign(documents, language="french")
     assert reads.value == 45
+
+
+def test_shuffled_rows_are_read_in_a_fixed_order(spark, tickets):
+    shuffled = frame(spark, tickets(30)[::-1], 3).repartition(2, "id")
+    batches = read_frame(shuffled, Settings()).batches.map(lambda batch: batch.documents["id"].to_pylist()).collect()
+    assert sum(map(len, batches)) == 30
+    assert all(ids == sorted(ids) for ids in batches)

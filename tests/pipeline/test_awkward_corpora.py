@@ -83,13 +83,19 @@ def test_ids_and_kept_columns_are_never_changed(cluster_records, tickets):
     assert "repeat another's id" in result.err
 
 
-def test_no_text_stores_no_title_or_text(cluster_records, tickets):
+def test_no_text_stores_no_title_or_text(cluster_records, tickets, run_cli, tmp_path):
     records = [record | {"title": f"And so it was for you {i}"} for i, record in enumerate(tickets(30))]
     result = cluster_records(records, "-k", 3, "--no-text")
     for file in filter(lambda path: path.is_file(), result.folder.rglob("*")):
         content = json.dumps(pq.read_table(file).to_pylist(), default=str) if file.suffix == ".parquet" else None
         content = content or file.read_bytes().decode(errors="replace")
         assert "And so it was" not in content and records[0]["text"] not in content, file
+
+    assert run_cli("edit", result.folder, "-o", tmp_path / "edited", "--rename", "0=First").status == 0
+    words = ["terms", "phrases"]
+    assert pq.read_table(tmp_path / "edited" / "clusters", columns=words) == pq.read_table(
+        result.folder / "clusters", columns=words
+    )
 
 
 def test_german_labels_hold_no_stop_words(cluster_records):

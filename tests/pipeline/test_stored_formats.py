@@ -14,7 +14,7 @@ SAMPLE = Path(docclust_spark.__file__).parent / "sample" / "tickets.jsonl"
 
 @pytest.fixture
 def stored(tmp_path):
-    """`docclust demo`, in format 1."""
+    """The result of the model-written sample, in format 1, without its report."""
     return shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "stored")
 
 
@@ -47,3 +47,11 @@ def test_a_newer_format_is_refused(stored, run_cli):
         outcome = run_cli(*command)
         assert outcome.status == 1
         assert "format 2" in outcome.err and "Upgrade docclust" in outcome.err
+
+
+def test_a_damaged_file_is_named(stored, run_cli):
+    (file,) = (stored / "clusters").iterdir()
+    file.write_bytes(file.read_bytes()[:100])
+    outcome = run_cli("show", stored)
+    assert outcome.status == 1
+    assert f"{file} is damaged" in outcome.err

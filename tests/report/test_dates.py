@@ -114,3 +114,8 @@ def test_years_are_not_charted_by_month():
 def test_a_field_without_dates_gets_a_warning(values):
     data, [warning] = chart(values)
     assert data is None and "sent" in warning
+
+
+def test_a_short_year_beside_a_month_name_follows_the_order():
+    assert days(["25-Mar-04", "4-MAR-72"]) == [date(2004, 3, 25), date(1972, 3, 4)]
+    assert days(["25-Mar-04"], "ymd") == [date(2025, 3, 4)]

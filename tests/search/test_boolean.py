@@ -73,6 +73,7 @@ def test_a_phrase_is_exact_and_stays_within_one_field(searcher):
         ('"tide anchor', "quotation mark"),
         ("tide -anchor", "not an operator"),
         ("tide || anchor", "not an operator"),
+        ("anch*", "wildcard"),
         ("(" * 5000 + "tide", "nested"),
         ("the", "stop words"),
         ('""', "stop words"),

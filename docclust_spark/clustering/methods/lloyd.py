@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 
 from docclust_spark.clustering.centroids import Assignment, Centroids, Choice, best_two, chunks
 from docclust_spark.clustering.corpus import Vectors
-from docclust_spark.clustering.sums import Totals, row_sums, with_values
+from docclust_spark.clustering.sums import Totals, squared_lengths, with_values
 
 
 class Lloyd(Centroids):
@@ -19,7 +19,7 @@ class Lloyd(Centroids):
 
     @cached_property
     def squares(self) -> np.ndarray:
-        return row_sums(np.square(self.rows.data, dtype=np.float64), self.rows.indptr)
+        return squared_lengths(self.rows)
 
     def _closeness(self, products: np.ndarray) -> np.ndarray:
         """-|x - c|^2 = 2 x.c - |c|^2 - 1, since x has length 1."""
