@@ -14,6 +14,7 @@ from docclust_spark.settings.reading import ReadingSettings
 
 PIECE = 8 * MB  # fixed, so that a file is cut alike on any cluster
 PARTITION = 256 * MB
+COMPRESSION = 3  # bytes of text for each byte of a compressed or columnar file, about
 _OPENING = 2048  # opening a file costs as much as reading this many bytes
 
 Map = Callable[[Callable[[Part], int | None], list[Part]], list[int | None]]
@@ -77,7 +78,8 @@ def weight(part: Part) -> int:
     if part.file.verdict:
         return 0
     columnar = (part.stop and not part.layout) or suffix_of(part.file.name) in (".parquet", ".orc")
-    return _OPENING + ((part.stop or part.file.size) - part.start) * (3 if columnar or is_packed(part.file.name) else 1)
+    factor = COMPRESSION if columnar or is_packed(part.file.name) else 1
+    return _OPENING + ((part.stop or part.file.size) - part.start) * factor
 
 
 def _across(part: Part, begin: float, end: float) -> Iterator[tuple[int, Part]]:

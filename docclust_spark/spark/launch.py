@@ -21,7 +21,9 @@ _MASTER = re.compile(r"local(\[(\*|[1-9]\d*)(,\s*\d+)?\])?|local-cluster\[.+\]|y
 _HIVE = ("spark.sql.catalogImplementation", "hive")
 _JVM_OPTIONS = (
     # The heap is a few large arrays. G1 never copies those, and need not scan for garbage until it is nearly full.
-    "-XX:+UseG1GC -Xmn32m -XX:InitialRAMPercentage=100.0 -XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=80 "
+    "-XX:+UseG1GC -Xmn32m -XX:InitialRAMPercentage=100.0 -XX:-G1UseAdaptiveIHOP -XX:InitiatingHeapOccupancyPercent=70 "
+    # Before Java 22, an allocation gives up after waiting twice for native code to let the collector run.
+    "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:GCLockerRetryAllocationCount=100 "
     "-XX:MetaspaceSize=256m -XX:-UsePerfData "
     "-XX:TieredStopAtLevel=1"  # the JVM computes too little to repay its optimising compiler
 )
@@ -83,6 +85,8 @@ def _local_settings() -> dict[str, str]:
         "spark.ui.enabled": "false",
         "spark.locality.wait": "0",
         "spark.buffer.size": str(2**20),
+        "spark.memory.fraction": "0.5",  # G1 rounds each large array up to whole regions, which Spark does not count
+        "spark.rdd.compress": "false",
         "spark.shuffle.compress": "false",
         "spark.broadcast.compress": "false",
     }

@@ -1,5 +1,6 @@
 """A Spark session for a command, and its failures in plain words."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from docclust_spark.errors import DocclustError
 from docclust_spark.spark.launch import start_spark, submitted_spark
 from docclust_spark.spark.workers import check_workers
 
+_MORE_MEMORY = "Raise spark.driver.memory, or spark.executor.memory on a cluster"
 _TASK_ERROR = re.compile(r"^docclust_spark\.errors\.(\w+): (.*?)(?:\n\s*\n|\n\tat |\Z)", re.MULTILINE | re.DOTALL)
 _EXCEPTION_LINE = re.compile(r"^(?:Caused by: |: )?([\w.$]*(?:Error|Exception)\b.*)$", re.MULTILINE)
 
@@ -32,6 +34,7 @@ def spark_session(master: str | None = None, conf: Sequence[str] = (), catalog: 
         elif "PYSPARK_GATEWAY_PORT" in os.environ:
             spark = submitted_spark(catalog)
         else:
+            logging.getLogger().addHandler(logging.NullHandler())  # Py4J logs a traceback there if the JVM dies
             spark = start_spark(master, conf, catalog)
         try:
             check_workers(spark)
@@ -46,19 +49,28 @@ def plain_errors() -> Iterator[None]:
     """Raise what went wrong in a task or in the JVM, without Spark's stack traces. DOCCLUST_DEBUG=1 keeps them."""
     try:
         yield
-    except (Py4JError, PySparkException) as failure:
+    except (Py4JError, PySparkException, ConnectionRefusedError) as failure:
         if os.environ.get("DOCCLUST_DEBUG"):
             raise
+        if _jvm_has_ended():
+            raise DocclustError(
+                f"Spark's JVM ended early, which usually means too little memory. {_MORE_MEMORY}."
+            ) from None
         text = str(failure)
         if own := _TASK_ERROR.search(text):
             raise getattr(errors, own[1], DocclustError)(own[2].strip()) from None
         causes = _EXCEPTION_LINE.findall(text)
         cause = causes[-1] if causes else text.strip().partition("\n")[0]
         if "OutOfMemoryError" in text:
-            cause += ". Raise spark.driver.memory, or spark.executor.memory on a cluster"
+            cause += f". {_MORE_MEMORY}"
         raise DocclustError(
             f"Spark failed: {cause}\nSet DOCCLUST_DEBUG=1 for Spark's log and stack trace."
         ) from failure
+
+
+def _jvm_has_ended() -> bool:
+    process = getattr(SparkContext._gateway, "proc", None)  # there is none under spark-submit
+    return process is not None and process.poll() is not None
 
 
 def active_or_new() -> SparkSession:

@@ -86,6 +86,13 @@ def test_automatic_k_reads_the_text_once(spark, tickets):
     assert reads.value == 45
 
 
+def test_tiny_partitions_are_joined(spark):
+    documents = spark.range(0, 500, 1, 500).selectExpr("id", "'some text' AS text")
+    batches = read_frame(documents, Settings()).batches
+    assert batches.getNumPartitions() == 8
+    assert batches.map(lambda batch: len(batch.documents)).sum() == 500
+
+
 def test_shuffled_rows_are_read_in_a_fixed_order(spark, tickets):
     shuffled = frame(spark, tickets(30)[::-1], 3).repartition(2, "id")
     batches = read_frame(shuffled, Settings()).batches.map(lambda batch: batch.documents["id"].to_pylist()).collect()

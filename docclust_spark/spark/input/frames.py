@@ -20,6 +20,7 @@ from docclust_spark.reading.fields import find, listed, match, required, settle,
 from docclust_spark.reading.formats import BY_SUFFIX, signatures
 from docclust_spark.reading.listing import File
 from docclust_spark.reading.names import is_packed, suffix_of, visible_to_spark
+from docclust_spark.reading.planning import COMPRESSION, partition_count
 from docclust_spark.reading.records import Roles, Rows, Unreadable
 from docclust_spark.settings import Settings
 from docclust_spark.spark.arrow import frame_schema, frame_to_tables
@@ -61,11 +62,18 @@ class FrameInput:
                     yield from collector.add(file.name, posixpath.dirname(file.path), wanted, rows(own, positions))
             yield collector.flush()
 
-        tables = frame_to_tables(_in_fixed_order(self.frame))
         parallelism = self.frame.sparkSession.sparkContext.defaultParallelism
+        tables = frame_to_tables(_in_fixed_order(_in_few_partitions(self.frame, parallelism)))
         if 0 < 2 * tables.getNumPartitions() < parallelism:  # a shuffle costs less than idle cores
             tables = frame_to_tables(_in_fixed_order(self.frame.repartition(parallelism)))
         return tables.mapPartitionsWithIndex(collect)
+
+
+def _in_few_partitions(df: DataFrame, parallelism: int) -> DataFrame:
+    """Every pass costs a task for each partition, so tiny ones are joined. Spark takes an unknown size to be huge."""
+    size = int(str(df._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
+    most = max(4 * parallelism, partition_count(COMPRESSION * size, parallelism))
+    return df.coalesce(most) if most < 2**31 else df
 
 
 def _in_fixed_order(df: DataFrame) -> DataFrame:
