@@ -42,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--flags", action="append", help="as --flags='--method lloyd'; repeat for more rows (default: --no-index)")
     add("--master", help="Spark master of every contender")
-    add("--submit-options", default="--driver-memory 3g", help="for spark-submit (default: %(default)s)")
+    add("--submit-options", default="--driver-memory 2560m", help="for spark-submit (default: %(default)s)")
     args = parser.parse_args()
     if unknown := {entry.partition(":")[0] for entry in args.run} - set(CONTENDERS):
         parser.error(f"no contender is named {', '.join(sorted(unknown))}")

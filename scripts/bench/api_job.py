@@ -16,7 +16,7 @@ if __name__ == "__main__":
     parser.add_argument("--partitions", type=int, help="repartition the DataFrame first")
     args = parser.parse_args()
 
-    spark = SparkSession.builder.master(args.master).config("spark.driver.memory", "3g").getOrCreate()
+    spark = SparkSession.builder.master(args.master).config("spark.driver.memory", "2560m").getOrCreate()
     documents = spark.read.parquet(args.corpus)
     documents = documents.repartition(args.partitions) if args.partitions else documents
     docclust_spark.cluster(documents, **args.settings).save(args.output)
