@@ -206,7 +206,7 @@ class _Loaded(Result):
 
     @cached_property
     def documents(self) -> DataFrame:
-        from docclust_spark.spark.sources import read_folder
+        from docclust_spark.spark.read import read_folder
 
         return read_folder(self._spark, self._result.part("documents"))
 

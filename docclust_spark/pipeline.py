@@ -125,10 +125,8 @@ def _name(
     fitted: Fit, identities: _Identities, features: Features, analyzer: Analyzer, sampled: pa.Table, settings: Settings
 ) -> tuple[Model, pa.Table, pa.Table]:
     """The labelled model, its clusters' descriptions, and the sampled documents with their clusters."""
-    vocabulary, rows = (
-        features.vocabulary,
-        fitted.centroids.nearest(features.sample.matrix).above(settings.min_similarity),
-    )
+    vocabulary = features.vocabulary
+    rows = fitted.centroids.nearest(features.sample.matrix).above(settings.min_similarity)
     texts = titled_texts(sampled).combine_chunks()
     descriptions = describe(fitted.sums, fitted.sizes, vocabulary, analyzer, texts, rows, identities.names, settings)
     labels = descriptions["label"].to_pylist()

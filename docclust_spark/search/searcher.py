@@ -1,6 +1,5 @@
 """Searching a stored result: the object behind `docclust search`, `docclust similar` and the Python result."""
 
-import json
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -65,9 +64,9 @@ class Searcher:
     def __init__(self, folder: Folder) -> None:
         self._result = StoredResult(folder)
         self.index = Index(self._result.part("index"))
-        self._model = json.loads((folder / "model" / "model.json").read_bytes())
+        self._model = (folder / "model" / "model.json").read_json()
         self._labels = dict(zip(self._model["ids"], self._model["labels"], strict=True))
-        analyzer = Analyzer.from_dict(json.loads((folder / "model" / "analyzer.json").read_bytes()))
+        analyzer = Analyzer.from_dict((folder / "model" / "analyzer.json").read_json())
         self._wording = Wording(self.index, analyzer)
         self._bm25 = cache(lambda k1, b: Bm25(self.index, k1, b))
 

@@ -31,7 +31,8 @@ from docclust_spark.results.summary import Summary, cluster_table
 from docclust_spark.results.vectors import affordable, lowest, vectors_of
 from docclust_spark.settings import Settings
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.index_files import carry_index, read_files
+from docclust_spark.spark.index_files import carry_index
+from docclust_spark.spark.read import read_files
 from docclust_spark.spark.reduce import gather, merge_by_key
 from docclust_spark.spark.run import Clustering, Placed
 from docclust_spark.spark.save import finish, write_clusters

@@ -1,7 +1,6 @@
 """A stored index as input to Spark, and carrying it over to an edited result."""
 
 import re
-from collections.abc import Sequence
 
 import pyarrow as pa
 from pyspark import RDD
@@ -14,7 +13,7 @@ from docclust_spark.search.neighbours import read_vectors
 from docclust_spark.search.pieces import assignment_file
 from docclust_spark.search.plain import part_name
 from docclust_spark.spark.caching import Held
-from docclust_spark.spark.input.remote import literal
+from docclust_spark.spark.read import read_files
 from docclust_spark.spark.reduce import grouped
 from docclust_spark.spark.write import write_files
 from docclust_spark.storage.folder import Folder
@@ -50,13 +49,3 @@ def shard_bytes(spark: SparkSession, index: Folder, layout: Layout) -> RDD[tuple
     shard_of = {name: shard for shard, pair in enumerate(names) for name in pair}
     files = read_files(spark, index, list(shard_of)).keyBy(lambda file: shard_of[file[0]])
     return grouped(files, layout.shards).mapValues(lambda pair: [content for _, content in sorted(pair)])
-
-
-def read_files(spark: SparkSession, index: Folder, names: Sequence[str]) -> RDD[tuple[str, bytes]]:
-    if root := index.local:
-        tasks = min(len(names), 2 * spark.sparkContext.defaultParallelism)
-        return spark.sparkContext.parallelize(names, tasks).map(lambda name: (name, (root / name).read_bytes()))
-    rows = (
-        spark.read.format("binaryFile").load([literal((index / name).url) for name in names]).select("path", "content")
-    )
-    return rows.rdd.map(lambda row: ("/".join(row.path.split("/")[-2:]), bytes(row.content)))

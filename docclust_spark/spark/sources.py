@@ -8,10 +8,8 @@ from pyspark.sql import DataFrame, SparkSession
 from docclust_spark.errors import UsageError
 from docclust_spark.settings import Settings
 from docclust_spark.spark.input import Input, check_inputs, read, read_frame
-from docclust_spark.spark.input.remote import literal
 from docclust_spark.spark.session import active_or_new
 from docclust_spark.spark.workers import check_workers
-from docclust_spark.storage.folder import Folder
 
 
 def source_of(documents: Any, spark: SparkSession | None, settings: Settings) -> tuple[SparkSession, Input]:
@@ -32,7 +30,3 @@ def source_of(documents: Any, spark: SparkSession | None, settings: Settings) ->
     spark = spark or active_or_new()
     check_workers(spark)
     return spark, read(spark, inputs, settings)
-
-
-def read_folder(spark: SparkSession, folder: Folder) -> DataFrame:
-    return spark.read.parquet(literal(folder.url))
